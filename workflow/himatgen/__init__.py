@@ -1,0 +1,1 @@
+"""Crystal design by an organisation of agents, screened for stability and novelty."""

@@ -1,0 +1,1 @@
+"""Read, build, edit, validate, match and fingerprint crystal structures."""

@@ -1,0 +1,1 @@
+"""Who talks to whom: the roster, the messages and the stages."""

@@ -1,0 +1,1 @@
+"""Interatomic potentials in worker processes, relaxation and its cache."""

@@ -1,0 +1,1 @@
+"""Where known structures come from."""

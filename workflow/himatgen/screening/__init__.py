@@ -1,0 +1,1 @@
+"""From submitted structures to verdicts: validity, hull, duplicates and novelty."""

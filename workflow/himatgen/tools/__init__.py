@@ -1,0 +1,1 @@
+"""What a representative can call, and the ledger of what it built."""
