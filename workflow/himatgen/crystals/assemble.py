@@ -1,0 +1,59 @@
+"""The checks and limits that every way of building or reading a crystal shares."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from ase.data import chemical_symbols
+from ase.geometry import cellpar_to_cell
+from numpy.typing import NDArray
+
+from himatgen.errors import StructureError
+
+MAX_SITES = 2000
+MAX_FILE_BYTES = 20_000_000
+MIN_LENGTH_ANGSTROM = 0.5
+MAX_LENGTH_ANGSTROM = 1000
+
+
+def element_symbol(text: str) -> str:
+    """The element in any letter case. Deuterium and tritium are hydrogen."""
+    symbol = text.strip().capitalize()
+    if symbol in ("D", "T"):
+        return "H"
+    if symbol not in chemical_symbols[1:]:
+        raise StructureError(f"{text[:40]!r} is not an element symbol, such as Fe.")
+    return symbol
+
+
+def make_lattice(lengths: Sequence[float], angles: Sequence[float]) -> NDArray[np.float64]:
+    """Lattice vectors as rows, with a along x and b in the xy plane."""
+    if len(lengths) != 3 or len(angles) != 3:
+        raise StructureError("A cell needs three lengths (a, b, c) and three angles.")
+    _check_lengths(lengths)
+    # Each angle below the sum of the other two, and all three below a full turn.
+    if not all(2 * angle < sum(angles) < 360 for angle in angles) or sum(angles) < 10:
+        raise StructureError(f"No cell has the angles {list(angles)}. Give them in degrees.")
+    return checked_lattice(cellpar_to_cell([*lengths, *angles]))
+
+
+def checked_lattice(matrix: NDArray[np.float64]) -> NDArray[np.float64]:
+    lengths = np.linalg.norm(matrix, axis=1)
+    _check_lengths(lengths.tolist())
+    if abs(np.linalg.det(matrix)) < 1e-4 * lengths.prod():
+        raise StructureError("The cell is flat: its three vectors lie in one plane.")
+    return matrix
+
+
+def check_site_count(count: int) -> None:
+    if count < 1:
+        raise StructureError("The structure has no atoms.")
+    if count > MAX_SITES:
+        raise StructureError(f"The cell has more than {MAX_SITES} sites. Give a smaller cell.")
+
+
+def _check_lengths(lengths: Sequence[float]) -> None:
+    if not all(MIN_LENGTH_ANGSTROM <= length <= MAX_LENGTH_ANGSTROM for length in lengths):
+        raise StructureError(
+            f"The cell lengths {list(lengths)} must lie between {MIN_LENGTH_ANGSTROM} and "
+            f"{MAX_LENGTH_ANGSTROM} angstrom."
+        )

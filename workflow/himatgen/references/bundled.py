@@ -1,0 +1,19 @@
+"""The elemental and binary phases of Al-Li-V that ship with the package."""
+
+from importlib.resources import files
+
+import yaml
+
+from himatgen.crystals.wyckoff import WyckoffCrystal
+from himatgen.references.collection import Reference
+
+ELEMENTS = ("Al", "Li", "V")
+NAME = f"bundled {'-'.join(ELEMENTS)}"
+
+
+def bundled_references() -> list[Reference]:
+    entries = yaml.safe_load(files(__package__).joinpath("bundled.yaml").read_bytes())
+    return [
+        Reference.from_structure(name, WyckoffCrystal(**entry).primitive())
+        for name, entry in entries.items()
+    ]
