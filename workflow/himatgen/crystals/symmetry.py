@@ -1,53 +1,73 @@
-"""Applies symmetry operations, held as 4x4 matrices that act on fractional coordinates."""
+"""Space groups, symmetry operations and primitive cells, through spglib."""
 
-from collections.abc import Iterable
+from __future__ import annotations
 
-import gemmi
+import os
+
 import numpy as np
-from numpy.typing import NDArray
+import spglib
+from pymatgen.core import Structure
 
-Array = NDArray[np.float64]
+from himatgen.crystals.geometry import Floats, Ints, compact, compact_basis, require_cell
+from himatgen.errors import StructureError
 
-# Far below any bond, and above what rounding a special position to two decimals does to it.
-SAME_SITE_ANGSTROM = 0.15
+# spglib's own switches: raise rather than warn at every call, and keep its C code off stderr.
+spglib.error.OLD_ERROR_HANDLING = False
+os.environ.setdefault("SPGLIB_WARNING", "OFF")
 
-
-def as_matrices(operations: Iterable[gemmi.Op]) -> Array:
-    return np.array([operation.float_seitz() for operation in operations])
-
-
-def fits(operations: Array, lattice: Array, tolerance: float) -> bool:
-    """Whether every operation keeps the cell's lengths and angles, to a relative tolerance."""
-    metric = lattice @ lattice.T
-    rotations = operations[:, :3, :3]
-    change = rotations.transpose(0, 2, 1) @ metric @ rotations - metric
-    lengths = np.sqrt(metric.diagonal())
-    return bool(np.all(np.abs(change) <= 2 * tolerance * np.outer(lengths, lengths)))
+TIGHT_ANGSTROM = 0.01
 
 
-def coincide(lattice: Array, points: Array, point: Array) -> NDArray[np.bool_]:
-    """Which of `points` are `point` or one of its periodic images."""
-    offsets = points - point
-    distances: Array = np.linalg.norm((offsets - offsets.round()) @ lattice, axis=1)
-    return distances < SAME_SITE_ANGSTROM
+def _spglib_cell(structure: Structure) -> tuple[Floats, Floats, list[int]]:
+    labels = [site.species_string for site in structure]
+    return structure.lattice.matrix, structure.frac_coords, [labels.index(x) for x in labels]
 
 
-def orbit(operations: Array, lattice: Array, point: Array) -> Array:
-    """The distinct images of a point in the cell, after moving it onto a near special position."""
-    images = _images(operations, point)
-    # The mean of the near images lies on the symmetry elements that relate them. The move may
-    # bring further images near, and no site symmetry is more than a few such steps away.
-    for _ in range(4):
-        offsets = images[coincide(lattice, images, point)] - point
-        point = point + (offsets - offsets.round()).mean(axis=0)
-        images = _images(operations, point)
-    distinct = []
-    while len(images):
-        distinct.append(images[0])
-        images = images[~coincide(lattice, images, images[0])]
-    # The second modulo catches -1e-17, which the first turns into 1.0.
-    return np.array(distinct) % 1.0 % 1.0
+def _tolerances(symprec: float) -> list[float]:
+    """spglib fails where atoms are closer than the tolerance, so tighter ones follow."""
+    if not 0 < symprec <= 1:
+        raise StructureError(f"symprec must lie above 0 and at most 1 angstrom, not {symprec}.")
+    return [symprec, symprec / 10, symprec / 1000]
 
 
-def _images(operations: Array, point: Array) -> Array:
-    return operations[:, :3, :3] @ point + operations[:, :3, 3]
+def space_group(structure: Structure, symprec: float = 0.1) -> tuple[str, int]:
+    """The Hermann-Mauguin symbol and the number."""
+    require_cell(structure)
+    cell = _spglib_cell(compact(structure))
+    for tolerance in _tolerances(symprec):
+        try:
+            found = spglib.get_symmetry_dataset(cell, symprec=tolerance)
+        except spglib.SpglibError:
+            continue
+        return str(found.international), int(found.number)
+    return "P1", 1
+
+
+def operations(structure: Structure, symprec: float = 0.1) -> tuple[Ints, Floats]:
+    """Rotations and translations, x -> R x + t, in the structure's fractional coordinates."""
+    require_cell(structure)
+    cell = _spglib_cell(compact(structure))
+    change = compact_basis(structure.lattice).T
+    for tolerance in _tolerances(symprec):
+        try:
+            found = spglib.get_symmetry(cell, symprec=tolerance)
+        except spglib.SpglibError:
+            continue
+        rotations = np.rint(change @ found["rotations"] @ np.linalg.inv(change))
+        return rotations.astype(np.int64), found["translations"] @ change.T
+    return np.eye(3, dtype=np.int64)[None], np.zeros((1, 3))
+
+
+def primitive(structure: Structure, symprec: float = TIGHT_ANGSTROM) -> Structure:
+    """The smallest repeating cell, reduced. It is neither rotated nor made more symmetric."""
+    require_cell(structure)
+    reduced = compact(structure)
+    try:
+        lattice, coords, kinds = spglib.standardize_cell(
+            _spglib_cell(reduced), to_primitive=True, no_idealize=True, symprec=symprec
+        )
+    except spglib.SpglibError:
+        return reduced
+    if len(kinds) == len(reduced):
+        return reduced
+    return compact(Structure(lattice, [reduced[kind].species for kind in kinds], coords))
