@@ -9,18 +9,22 @@ from numpy.typing import NDArray
 
 from himatgen.errors import StructureError
 
+# Up to lawrencium: beyond it, a symbol is a misread group, as Nh is for NH3.
+ELEMENTS = frozenset(chemical_symbols[1:104])
+
 MAX_SITES = 2000
+MAX_STRUCTURES = 10_000  # in one file
 MAX_FILE_BYTES = 20_000_000
 MIN_LENGTH_ANGSTROM = 0.5
 MAX_LENGTH_ANGSTROM = 1000
 
 
 def element_symbol(text: str) -> str:
-    """The element in any letter case. Deuterium and tritium are hydrogen."""
+    """The element in any letter case. Deuterium is hydrogen."""
     symbol = text.strip().capitalize()
-    if symbol in ("D", "T"):
+    if symbol == "D":
         return "H"
-    if symbol not in chemical_symbols[1:]:
+    if symbol not in ELEMENTS:
         raise StructureError(f"{text[:40]!r} is not an element symbol, such as Fe.")
     return symbol
 
@@ -49,6 +53,19 @@ def check_site_count(count: int) -> None:
         raise StructureError("The structure has no atoms.")
     if count > MAX_SITES:
         raise StructureError(f"The cell has more than {MAX_SITES} sites. Give a smaller cell.")
+
+
+def check_structure_count(count: int) -> None:
+    if count > MAX_STRUCTURES:
+        raise StructureError(f"The file holds more than {MAX_STRUCTURES} structures. Split it.")
+
+
+def check_size(size_bytes: int) -> None:
+    if size_bytes > MAX_FILE_BYTES:
+        raise StructureError(
+            f"The file is larger than {MAX_FILE_BYTES // 10**6} MB. Split it, or remove what is "
+            "not a structure, such as reflection data."
+        )
 
 
 def _check_lengths(lengths: Sequence[float]) -> None:

@@ -15,8 +15,8 @@ import gemmi
 import numpy as np
 from pydantic import field_validator
 
-from himatgen.crystals import symmetry
-from himatgen.crystals.assemble import MAX_SITES, element_symbol, make_lattice
+from himatgen.crystals import orbits
+from himatgen.crystals.assemble import check_site_count, element_symbol, make_lattice
 from himatgen.errors import StructureError
 from himatgen.storage import Record
 
@@ -80,9 +80,9 @@ def from_wyckoff(
 
     group = _group(space_group)
     name = f"space group {space_group} ({group.short_name()})"
-    operations = symmetry.as_matrices(group.operations())
+    operations = orbits.as_matrices(group.operations())
     lattice = make_lattice(lengths, angles)
-    if not symmetry.fits(operations, lattice, tolerance=1e-4):
+    if not orbits.fits(operations, lattice, tolerance=1e-4):
         system = group.crystal_system_str()
         raise StructureError(
             f"The cell {list(lengths)}, {list(angles)} does not fit {name}: a {system} cell "
@@ -97,14 +97,14 @@ def from_wyckoff(
         element = element_symbol(site.element)
         label = f"Site {number}, {element} at ({site.x:g}, {site.y:g}, {site.z:g}),"
         point = np.array([_exact_thirds(value % 1) for value in (site.x, site.y, site.z)])
-        orbit = symmetry.orbit(operations, lattice, point)
+        orbit = orbits.orbit(operations, lattice, point)
         if site.wyckoff is not None and _multiplicity(site.wyckoff) != len(orbit):
             raise StructureError(
                 f"{label} is labelled {site.wyckoff}, but in {name} these coordinates give an "
                 f"orbit of multiplicity {len(orbit)}. Correct the coordinates or the label "
                 f"({SETTINGS})."
             )
-        taken = np.flatnonzero(symmetry.coincide(lattice, positions, orbit[0]))
+        taken = np.flatnonzero(orbits.coincide(lattice, positions, orbit[0]))
         if len(taken):
             raise StructureError(
                 f"{label} falls on an earlier {elements[taken[0]]} site in {name}. "
@@ -112,8 +112,7 @@ def from_wyckoff(
             )
         elements += [element] * len(orbit)
         positions = np.vstack([positions, orbit])
-        if len(elements) > MAX_SITES:
-            raise StructureError(f"The cell has more than {MAX_SITES} sites. Use fewer orbits.")
+        check_site_count(len(elements))
     return Structure(lattice, elements, positions)
 
 
