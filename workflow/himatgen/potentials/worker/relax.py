@@ -1,0 +1,67 @@
+"""One relaxation: guard, force call, convergence test, step."""
+
+from typing import Any
+
+import numpy as np
+
+from .geometry import Geometry, Point
+from .guard import Tripped, check_geometry, check_input, check_point
+from .models import Model
+from .optimiser import Optimiser
+from .orbits import Orbits
+
+
+def residual(geometry: Geometry, point: Point) -> float:
+    """At least what ASE compares with fmax in a new FrechetCellFilter, in any orientation."""
+    virial = np.linalg.norm(point.stress, 2) * geometry.volume / len(geometry.numbers)
+    return float(max(np.linalg.norm(point.forces, axis=1).max(), virial))
+
+
+def relax(model: Model, cell: dict[str, Any], fmax: float, max_steps: int) -> dict[str, Any]:
+    start = geometry = Geometry.from_message(cell)
+    lowest: tuple[Geometry, Point] | None = None
+    calls = 0
+
+    def evaluate(orbits: Orbits | None) -> Point:
+        nonlocal calls
+        calls += 1
+        point = model(geometry, orbits)
+        check_point(point)
+        return point
+
+    def result(status: str, reason: str, found: tuple[Geometry, Point] | None) -> dict[str, Any]:
+        return {
+            "status": status,
+            "reason": reason,
+            "cell": found and found[0].to_message(),
+            "energy_ev_per_atom": found and found[1].energy / len(start.numbers),
+            "force_calls": calls,
+        }
+
+    try:
+        check_input(start, model.elements)
+        orbits = None
+        if len(cell.get("rotations", ())) > 1:
+            orbits = Orbits(start, np.array(cell["rotations"]), np.array(cell["translations"]))
+            geometry = orbits.geometry
+        optimiser = Optimiser()
+        for step in range(max_steps + 1):
+            check_geometry(geometry, start)
+            point = evaluate(orbits)
+            if orbits and residual(geometry, point) < fmax:
+                orbits = None  # The verdict comes from every atom, with nothing imposed.
+                point = evaluate(orbits)
+            left = residual(geometry, point)
+            if left < fmax:
+                return result("converged", "", (geometry, point))
+            if step == 0:
+                first = left
+            # On the way into a hole of the potential the energy falls while the forces grow.
+            # Such an energy must not reach a hull.
+            if lowest is None or (point.energy < lowest[1].energy and left <= max(first, 1.0)):
+                lowest = geometry, point
+            geometry = optimiser.step(geometry, point, orbits)
+    except Tripped as fault:
+        return result("failed", str(fault), lowest)
+    reason = f"Not converged in {max_steps} steps: forces of {left:.2g} eV/angstrom remain."
+    return result("unconverged", reason, lowest)
