@@ -84,6 +84,10 @@ def _mace(checkpoint: str, head: str | None, device: str) -> Model:
 
 
 def _sevennet(checkpoint: str, head: str | None, device: str) -> Model:
+    if device == "cpu":
+        from .sevennet import SevenNet
+
+        return SevenNet(checkpoint)
     from sevenn.calculator import SevenNetCalculator
 
     calculator = SevenNetCalculator(checkpoint, device=device)
