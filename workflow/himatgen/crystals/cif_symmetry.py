@@ -1,8 +1,10 @@
 """The symmetry that a CIF declares: by operators, Hall symbol, name or number."""
 
 import re
+from functools import cache
 
 import gemmi
+import spglib
 
 from himatgen.crystals import orbits
 from himatgen.crystals.cif_block import Block, number
@@ -81,10 +83,22 @@ def _parse_name(name: str) -> tuple[gemmi.SpaceGroup, str]:
     for spelling in (symbol, re.sub(r"(?<=[abdmn])\s*3", " -3", symbol)):
         if spelling[:1].isalpha() and (group := gemmi.find_spacegroup_by_name(spelling)):
             return group, choice
+    if hall := _halls_by_full_name().get(symbol.replace(" ", "").lower()):
+        return gemmi.find_spacegroup_by_ops(gemmi.symops_from_hall(hall)), choice
     raise StructureError(
         f"{name[:60]!r} is not a known space-group name. Write it as in 'P 63/m m c', or list "
         "the operators."
     )
+
+
+@cache
+def _halls_by_full_name() -> dict[str, str]:
+    """gemmi does not know full symbols, such as F 4/m -3 2/m."""
+    settings = [spglib.get_spacegroup_type(hall_number) for hall_number in range(1, 531)]
+    return {
+        re.sub("[ _]", "", setting.international_full).lower(): setting.hall_symbol
+        for setting in settings
+    }
 
 
 def _parse_operators(triplets: list[str | None]) -> Array:

@@ -64,12 +64,6 @@ Li-omega:
   sites:
     - [Li, 1a, 0, 0, 0]
     - [Li, 2d, 0.3333, 0.6667, 0.5]
-# The high-pressure phase, at the volume of ambient lithium.
-Li-cI16:
-  space_group: 220
-  lengths: [6.96, 6.96, 6.96]
-  sites:
-    - [Li, 16c, 0.05, 0.05, 0.05]
 V-bcc:
   space_group: 229
   lengths: [3.03, 3.03, 3.03]
