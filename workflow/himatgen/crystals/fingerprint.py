@@ -18,7 +18,7 @@ CUTOFF = 2.8
 SHELL = (1.15, 1.4)  # a bond fades out between these multiples of a site's shortest distance
 
 # Each weight gives its block about the same variance over known crystals.
-WEIGHTS = {"radial": 1.0, "nearest": 1.0, "angle": 1.0, "steinhardt": 1.0, "coordination": 1.0}
+WEIGHTS = {"radial": 2.9, "nearest": 2.0, "angle": 2.2, "steinhardt": 1.1, "coordination": 1.5}
 
 COMPONENTS: tuple[str, ...] = (
     *(f"radial_{radius:.2f}" for radius in RADII),

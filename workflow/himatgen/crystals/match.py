@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 
-from pymatgen.core import Structure
+from pymatgen.core import Composition, Structure
 from pymatgen.core.structure_matcher import OrderDisorderElementComparator, StructureMatcher
 from scipy.cluster.hierarchy import DisjointSet
 
@@ -37,9 +37,12 @@ class Matchable:
         require_cell(structure)
         species = [site.species.element_composition for site in structure]
         self._structure = Structure(structure.lattice, species, structure.frac_coords)
-        composition = self._structure.composition
-        self.formula: str = composition.reduced_formula
         self.is_ordered: bool = self._structure.is_ordered
+        # Sorted, since pymatgen leaves elements with no electronegativity in site order.
+        composition = Composition(dict(sorted(self._structure.composition.as_dict().items())))
+        if not self.is_ordered:  # pymatgen reduces only whole amounts
+            composition = Composition(composition.get_integer_formula_and_factor()[0])
+        self.formula: str = composition.reduced_formula
         self._fractions = composition.fractional_composition.get_el_amt_dict()
 
     @cached_property

@@ -181,7 +181,7 @@ def _ranked(parent: Structure, old: int, new: int, count: int, cells: int) -> It
     shapes = _shapes(parent.lattice, sub.rotations, cells)
     if count == sub.size * cells:
         shapes = shapes[:1]
-    ranking = []
+    ranking: list[tuple[float, _Supercell, Patterns]] = []
     for shape in shapes:
         patterns, scores = _scored(shape, sub, count, len(shapes))
         scores += COMPACTNESS_WEIGHT * _elongation(shape.matrix @ parent.lattice.matrix)

@@ -22,7 +22,7 @@ from himatgen.crystals.geometry import (
     neighbours,
 )
 from himatgen.crystals.symmetry import primitive
-from himatgen.crystals.volume import contact_radii, with_plausible_volume
+from himatgen.crystals.volume import composition_volume, contact_radii, with_plausible_volume
 from himatgen.errors import StructureError
 
 MAX_ATOMS = 40
@@ -227,7 +227,7 @@ def random_symmetric(counts: Mapping[str, int], space_group: int, seed: int) -> 
     kinds, amounts = zip(*sorted(atoms), strict=True)
     numbers = np.repeat(kinds, amounts)
     rng, seating, contacts = generator(seed), _Seating(group, amounts), _contacts(numbers)
-    volume = float((np.sort(contacts, axis=1).mean(axis=1) ** 3).sum()) * 0.9
+    volume = composition_volume(numbers)
 
     trials: list[tuple[float, Structure]] = []
     for _ in range(MAX_ATTEMPTS):
