@@ -94,6 +94,7 @@ def _parse_name(name: str) -> tuple[gemmi.SpaceGroup, str]:
 @cache
 def _halls_by_full_name() -> dict[str, str]:
     """gemmi does not know full symbols, such as F 4/m -3 2/m."""
+    spglib.error.OLD_ERROR_HANDLING = False  # Else spglib warns at every call.
     settings = [spglib.get_spacegroup_type(hall_number) for hall_number in range(1, 531)]
     return {
         re.sub("[ _]", "", setting.international_full).lower(): setting.hall_symbol

@@ -201,17 +201,18 @@ Al3V-L12:
     - [Al, 3c, 0, 0.5, 0.5]
 
 # Computed orderings of the bcc solid solution, at ideal coordinates: one (110) layer of
-# aluminium, then one, two or three of vanadium. The cell of AlV lies halfway along the Bain path
-# from bcc to fcc, where the same ordering is L10.
+# aluminium, then one, two or three of vanadium. The cell of AlV lies two thirds along the Bain
+# path from bcc to fcc, where the same ordering is L10; the energy is nearly flat along it.
 AlV-Cmmm:
   space_group: 65
-  lengths: [3.45, 4.10, 4.10]
+  lengths: [3.60, 4.00, 4.00]
   sites:
     - [Al, 2a, 0, 0, 0]
     - [V, 2c, 0.5, 0, 0.5]
+# The cell that SevenNet-l3i5 relaxes the ideal bcc one to.
 AlV2-Fmmm:
   space_group: 69
-  lengths: [3.05, 4.31, 12.94]
+  lengths: [3.15, 4.23, 12.67]
   sites:
     - [Al, 4a, 0, 0, 0]
     - [V, 8i, 0, 0, 0.3333]
