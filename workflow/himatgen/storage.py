@@ -99,7 +99,7 @@ def read_jsonl(path: StrPath, kind: str, model: type[ModelT]) -> list[ModelT]:
 
 def write_table(path: StrPath, kind: str, table: pd.DataFrame) -> None:
     stamped = table.copy(deep=False)
-    stamped.attrs = _stamp(kind)
+    stamped.attrs.update(_stamp(kind).items())
     with replacing(path) as scratch:
         stamped.to_parquet(scratch, index=False)
 

@@ -1,0 +1,6 @@
+# Snakemake applies this to every run. Together, these let a killed run go on from the same command.
+# Keep `set-resources` out of here: it would replace that of the Slurm profile whole.
+rerun-incomplete: true
+nolock: true  # himatgen.run_lock takes its place
+# Not `code`: an upgrade or a `git pull` touches the scripts, and must not rerun the agents.
+rerun-triggers: [mtime, params, input, software-env]

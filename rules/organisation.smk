@@ -1,0 +1,125 @@
+rule briefing:
+    """What every agent is told: the task, the known phases and the structure types."""
+    input:
+        references=agent_references,
+    output:
+        briefing=BRIEFING,
+    log:
+        f"{LOGS}/{{task}}/briefing.log",
+    conda:
+        CORE_ENV
+    resources:
+        mem_mb=2000,
+        runtime=10,
+    script:
+        "../scripts/briefing.py"
+
+
+rule ideation:
+    """Every researcher proposes alone."""
+    input:
+        briefing=BRIEFING,
+    output:
+        messages=f"{TRAJECTORY}/ideation/messages.jsonl",
+        usage=f"{TRAJECTORY}/ideation/usage.json",
+    log:
+        f"{TRAJECTORY_LOGS}/ideation.log",
+    conda:
+        CORE_ENV
+    resources:
+        mem_mb=1000,
+        runtime=120,
+    params:
+        settings=PLAN.agent_settings,
+    script:
+        "../scripts/ideation.py"
+
+
+rule pod_round:
+    """Each researcher reads its pod's reports, objects and revises."""
+    input:
+        briefing=BRIEFING,
+        earlier=earlier_messages("pod_round_{number}"),
+    output:
+        messages=f"{TRAJECTORY}/pod_round_{{number}}/messages.jsonl",
+        usage=f"{TRAJECTORY}/pod_round_{{number}}/usage.json",
+    log:
+        f"{TRAJECTORY_LOGS}/pod_round_{{number}}.log",
+    conda:
+        CORE_ENV
+    resources:
+        mem_mb=1000,
+        runtime=120,
+    params:
+        settings=PLAN.agent_settings,
+    script:
+        "../scripts/pod_round.py"
+
+
+rule pi_round:
+    """A domain's PIs compare their pods' cases, and settle what to build."""
+    input:
+        briefing=BRIEFING,
+        earlier=earlier_messages("pi_round_{number}"),
+    output:
+        messages=f"{TRAJECTORY}/pi_round_{{number}}/messages.jsonl",
+        usage=f"{TRAJECTORY}/pi_round_{{number}}/usage.json",
+    log:
+        f"{TRAJECTORY_LOGS}/pi_round_{{number}}.log",
+    conda:
+        CORE_ENV
+    resources:
+        mem_mb=1000,
+        runtime=120,
+    params:
+        settings=PLAN.agent_settings,
+    script:
+        "../scripts/pi_round.py"
+
+
+rule representative_phase:
+    """The representatives build, relax and submit crystals."""
+    input:
+        briefing=BRIEFING,
+        earlier=earlier_messages("representative_phase_{number}"),
+        references=agent_references,
+        ledger=earlier_ledger,
+    output:
+        messages=f"{TRAJECTORY}/representative_phase_{{number}}/messages.jsonl",
+        usage=f"{TRAJECTORY}/representative_phase_{{number}}/usage.json",
+        ledger=f"{TRAJECTORY}/representative_phase_{{number}}/ledger.json",
+        submissions=f"{TRAJECTORY}/representative_phase_{{number}}/submissions.jsonl",
+    log:
+        f"{TRAJECTORY_LOGS}/representative_phase_{{number}}.log",
+    conda:
+        CORE_ENV
+    threads: WORKERS
+    resources:
+        mem_mb=WORKER_MEM_MB,
+        runtime=240,
+        gpu=GPUS,
+    params:
+        settings=PLAN.agent_settings,
+    script:
+        "../scripts/representative_phase.py"
+
+
+rule feedback:
+    """The researchers answer their representative's evidence."""
+    input:
+        briefing=BRIEFING,
+        earlier=earlier_messages("feedback_{number}"),
+    output:
+        messages=f"{TRAJECTORY}/feedback_{{number}}/messages.jsonl",
+        usage=f"{TRAJECTORY}/feedback_{{number}}/usage.json",
+    log:
+        f"{TRAJECTORY_LOGS}/feedback_{{number}}.log",
+    conda:
+        CORE_ENV
+    resources:
+        mem_mb=1000,
+        runtime=120,
+    params:
+        settings=PLAN.agent_settings,
+    script:
+        "../scripts/feedback.py"

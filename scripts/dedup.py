@@ -1,0 +1,5 @@
+from himatgen.job import logged
+from himatgen.screening.dedup import run_dedup
+
+with logged(snakemake):
+    run_dedup(snakemake.input.candidates, snakemake.output.candidates)

@@ -1,0 +1,5 @@
+from himatgen.job import logged
+from himatgen.screening.novelty import run_novelty
+
+with logged(snakemake):
+    run_novelty(snakemake.input.candidates, snakemake.input.references, snakemake.output.candidates)

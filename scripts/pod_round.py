@@ -1,0 +1,5 @@
+from himatgen.job import agent_stage
+from himatgen.organisation.discussion import pod_round
+
+with agent_stage(snakemake) as stage:
+    pod_round(stage, int(snakemake.wildcards.number))

@@ -1,0 +1,13 @@
+from himatgen.config import RelaxationConfig
+from himatgen.job import logged
+from himatgen.screening.relaxed_references import relax_references
+from himatgen.workers import Workers
+
+with logged(snakemake) as plan:
+    relax_references(
+        snakemake.input.collection,
+        snakemake.input.potential,
+        RelaxationConfig(**snakemake.params.relaxation),
+        Workers(plan.config, snakemake.threads),
+        snakemake.output.relaxed,
+    )

@@ -1,0 +1,16 @@
+from himatgen.config import load_config
+from himatgen.job import agent_stage
+from himatgen.organisation.phase import run_phase
+from himatgen.workers import Workers
+
+with agent_stage(snakemake) as stage:
+    run_phase(
+        stage,
+        int(snakemake.wildcards.number),
+        snakemake.params.settings["relaxation_budget"],
+        snakemake.input.references,
+        next(iter(snakemake.input.ledger), None),
+        Workers(load_config(snakemake.config), snakemake.threads),
+        snakemake.output.ledger,
+        snakemake.output.submissions,
+    )

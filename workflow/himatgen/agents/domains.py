@@ -1,0 +1,20 @@
+"""The ten domains, from packaged data."""
+
+from functools import cache
+from importlib.resources import files
+
+import yaml
+
+from himatgen.storage import Record
+
+
+class Domain(Record):
+    name: str
+    title: str
+    focus: str
+
+
+@cache
+def domains() -> tuple[Domain, ...]:
+    data = files("himatgen.agents").joinpath("prompts/domains.yaml").read_bytes()
+    return tuple(Domain(**row) for row in yaml.safe_load(data))

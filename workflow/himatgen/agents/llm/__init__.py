@@ -1,0 +1,1 @@
+"""Language-model agents, through the OpenAI SDK."""

@@ -1,0 +1,89 @@
+"""Turns an idea into tool calls, and works around what the tools object to."""
+
+import itertools
+import json
+from typing import Any
+
+from himatgen.agents.backend import CallTool
+from himatgen.agents.messages import Edit, Idea
+from himatgen.agents.rules.chemistry import atoms_of
+
+Result = dict[str, Any]
+MAX_VARIANTS = 3
+
+
+class Builder:
+    def __init__(self, call_tool: CallTool, seed: int) -> None:
+        self._call_tool, self._seed = call_tool, seed
+
+    def call(self, tool: str, **arguments: Any) -> Result:
+        return self._call_tool(tool, json.dumps(arguments))
+
+    def build_new(self, idea: Idea, cause: str) -> str | None:
+        """The id of a valid structure for this idea that is neither known nor already tried."""
+        varies = bool(idea.edits) or idea.start == "space_group"
+        for variant in range(MAX_VARIANTS if varies else 1):
+            built = self._build(idea, cause, variant)
+            if "error" in built or (name := self._made_valid(built["structure_id"])) is None:
+                return None
+            matches = self.call("find_matches", structure_id=name)
+            if not any(matches.get(key) for key in ("error", "reference_match", "earlier_match")):
+                return name
+        return None
+
+    def _made_valid(self, name: str) -> str | None:
+        check = self.call("check_geometry", structure_id=name)
+        if check["problem"] is None:
+            return name
+        swollen = self.call(
+            "apply_strain", structure_id=name, strain=[0.1] * 3 + [0] * 3, cause=check["result_id"]
+        )
+        if "error" in swollen:
+            return None
+        check = self.call("check_geometry", structure_id=swollen["structure_id"])
+        return None if check["problem"] else check["structure_id"]
+
+    def _build(self, idea: Idea, cause: str, variant: int) -> Result:
+        if idea.start == "space_group":
+            return self.call(
+                "symmetric_search",
+                atoms=[{"element": e, "count": n} for e, n in atoms_of(idea.formula).items()],
+                space_group=int(idea.template),
+                seed=self._seed + variant,
+                cause=cause,
+            )
+        if idea.start == "prototype":
+            built = self.call("build_from_prototype", prototype=idea.template, cause=cause)
+        elif idea.start == "reference":
+            built = self.call("build_from_reference", reference_id=idea.template, cause=cause)
+        else:
+            built = self.call("check_geometry", structure_id=idea.template)
+        if idea.substitutions and "error" not in built:
+            built = self.call(
+                "substitute_elements",
+                structure_id=built["structure_id"],
+                substitutions=[dict(item) for item in idea.substitutions],
+                cause=cause,
+            )
+        for index, edit in enumerate(idea.edits):
+            if "error" not in built:
+                built = self._edit(built, edit, cause, variant if index == 0 else 0)
+        return built
+
+    def _edit(self, built: Result, edit: Edit, cause: str, variant: int) -> Result:
+        name = built["structure_id"]
+        if edit.action == "order":
+            return self.call(
+                "order_sites",
+                structure_id=name,
+                element=edit.element,
+                replacement=edit.other,
+                count=edit.count,
+                cells=edit.cells,
+                variant=variant,
+                cause=cause,
+            )
+        sites = ([s[0] for s in built["sites"] if s[1] == e] for e in (edit.element, edit.other))
+        pairs = list(itertools.product(*sites))
+        first, second = pairs[variant * len(pairs) // MAX_VARIANTS]
+        return self.call("swap_sites", structure_id=name, first=first, second=second, cause=cause)

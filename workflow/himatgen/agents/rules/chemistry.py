@@ -1,0 +1,92 @@
+"""Textbook chemistry: sizes, electronegativities and charge balance."""
+
+import itertools
+import math
+from collections.abc import Iterable, Mapping
+from functools import cache
+
+from pymatgen.core import Composition, Element
+
+ANION_CHARGES = {
+    "F": -1,
+    "O": -2,
+    "Cl": -1,
+    "N": -3,
+    "Br": -1,
+    "I": -1,
+    "S": -2,
+    "Se": -2,
+    "Te": -2,
+}
+
+
+@cache
+def electronegativity(symbol: str) -> float:
+    return float(Element(symbol).data.get("X") or 2.0)
+
+
+@cache
+def mass(symbol: str) -> float:
+    return float(Element(symbol).atomic_mass)
+
+
+def anions(elements: Iterable[str]) -> frozenset[str]:
+    """The elements that take electrons. Sulfur beside oxygen, as in a sulfate, does not."""
+    present = [symbol for symbol in elements if symbol in ANION_CHARGES]
+    top = max(map(electronegativity, present), default=0.0)
+    return frozenset(symbol for symbol in present if top - electronegativity(symbol) < 0.6)
+
+
+@cache
+def radius(symbol: str, role: str) -> float:
+    """In angstrom, as a `cation`, an `anion` or in a `metal`."""
+    element = Element(symbol)
+    sizes = {"cation": element.average_cationic_radius, "anion": element.average_anionic_radius}
+    metallic = element.data.get("Metallic radius")
+    neutral = metallic if isinstance(metallic, float) else element.atomic_radius
+    return float(sizes.get(role) or neutral or 1.5)
+
+
+def roles(elements: Iterable[str]) -> dict[str, str]:
+    symbols = list(elements)
+    negative = anions(symbols)
+    return {s: "anion" if s in negative else "cation" if negative else "metal" for s in symbols}
+
+
+@cache
+def _cation_charges(symbol: str) -> tuple[int, ...]:
+    element = Element(symbol)
+    states = {*element.common_oxidation_states, *element.icsd_oxidation_states}
+    return tuple(sorted(state for state in states if state > 0)) or (0,)
+
+
+def charge_imbalance(atoms: Mapping[str, int]) -> float:
+    """Electrons per atom that no known oxidation states account for; zero for a metal."""
+    negative = anions(atoms)
+    if not negative:
+        return 0.0
+    taken = -sum(ANION_CHARGES[symbol] * atoms[symbol] for symbol in negative)
+    options = [[q * n for q in _cation_charges(s)] for s, n in atoms.items() if s not in negative]
+    given = [sum(choice) for choice in itertools.product(*options)]
+    if taken in given:
+        return 0.0
+    if min(given) < taken < max(given):
+        return 0.02  # Mixed valence balances it: possible, but less likely.
+    return min(abs(total - taken) for total in given) / sum(atoms.values())
+
+
+def cell_formula(atoms: Mapping[str, int]) -> str:
+    order = sorted(atoms, key=lambda symbol: (electronegativity(symbol), symbol))
+    return "".join(f"{s}{atoms[s] if atoms[s] > 1 else ''}" for s in order if atoms[s])
+
+
+@cache
+def atoms_of(formula: str) -> dict[str, int]:
+    return {symbol: int(n) for symbol, n in Composition(formula).as_dict().items()}
+
+
+def composition_distance(first: Mapping[str, int], second: Mapping[str, int]) -> float:
+    """The share of atoms that would have to change: 0 for one formula, 1 for nothing in common."""
+    a, b = sum(first.values()), sum(second.values())
+    # fsum gives the same result in any order, and a set's order changes from run to run.
+    return math.fsum(abs(first.get(s, 0) / a - second.get(s, 0) / b) for s in {*first, *second}) / 2

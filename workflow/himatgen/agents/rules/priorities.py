@@ -1,0 +1,101 @@
+"""What each domain favours, and what each seat in a pod objects to."""
+
+import math
+from collections.abc import Callable
+
+from himatgen.agents.messages import Idea
+from himatgen.agents.rules.chemistry import mass
+from himatgen.agents.rules.judgement import Assessment
+
+# The most hull distance that a domain will risk for an idea of the kind that it likes.
+TASTE_EV_PER_ATOM = 0.10
+# Larger cells cost more to compute, and a dilute defect in one is no new compound.
+SITE_EV_PER_ATOM = 0.002
+
+
+def _sites(a: Assessment) -> int:
+    return sum(a.atoms.values())
+
+
+def _host_energy(a: Assessment) -> float:
+    return (a.host.e_above_hull or 0.0) if a.host else 0.0
+
+
+def _lightness(a: Assessment) -> float:
+    masses = [mass(symbol) for symbol in a.atoms]
+    mean = sum(mass(symbol) * n for symbol, n in a.atoms.items()) / _sites(a)
+    return (max(masses) - mean) / (max(masses) - min(masses))
+
+
+Taste = Callable[[Idea, Assessment], float]  # about 0 to 1
+TASTES: dict[str, tuple[str, Taste]] = {
+    "composition": (
+        "balanced charges and like electronegativities",
+        lambda i, a: math.exp(-3 * a.bond_misfit - 50 * a.imbalance) if a.host else 0,
+    ),
+    "symmetry": (
+        "new symmetric packings, and orderings of a whole sublattice",
+        lambda i, a: 1.1 if a.host is None else min(4 * a.changed_share, 1) * bool(i.edits),
+    ),
+    "thermodynamics": (
+        "small changes to phases near the hull",
+        lambda i, a: math.exp(-30 * _host_energy(a)) * bool(i.edits),
+    ),
+    "synthesis": (
+        "simple ratios of the elements",
+        lambda i, a: min(6 * math.gcd(*a.atoms.values()) / _sites(a), 1) * bool(a.host),
+    ),
+    "kinetics": (
+        "metastable hosts, and polymorphs of known formulas",
+        lambda i, a: max(min(_host_energy(a) / 0.02, 1), a.gap == 0),
+    ),
+    "defects": (
+        "ordered vacancies and dilute substitution",
+        lambda i, a: max(any(e.other is None for e in i.edits), 1 - 4 * a.changed_share, 0),
+    ),
+    "properties": ("light compositions", lambda i, a: _lightness(a)),
+    "characterisation": ("small cells", lambda i, a: min(6 / _sites(a), 1) * bool(a.host)),
+    "transfer": ("structure types from other systems", lambda i, a: float(i.start == "prototype")),
+    "data": ("compositions far from every known phase", lambda i, a: min(a.gap / 0.2, 1)),
+}
+
+
+def cost_ev_per_atom(domain: str, idea: Idea, a: Assessment, expected: float) -> float:
+    """Lower is better."""
+    return expected + SITE_EV_PER_ATOM * _sites(a) - TASTE_EV_PER_ATOM * TASTES[domain][1](idea, a)
+
+
+def _size(idea: Idea, a: Assessment) -> str | None:
+    if a.size_misfit * min(4 * a.changed_share, 1) > 0.25:
+        return f"The radii fit these sites badly: a misfit of {a.size_misfit:.2f} in log radius."
+    return None
+
+
+def _charge(idea: Idea, a: Assessment) -> str | None:
+    if a.imbalance > 0.02:
+        return f"No known oxidation states balance it: {a.imbalance:.2f} electrons per atom remain."
+    if a.bond_misfit * min(4 * a.changed_share, 1) > 0.5:
+        return f"Electronegativity on these sites changes by {a.bond_misfit:.2f}."
+    return None
+
+
+def _host(idea: Idea, a: Assessment) -> str | None:
+    if _host_energy(a) > 0.05:
+        return f"Its host already lies {_host_energy(a):.3f} eV/atom above the hull."
+    return None
+
+
+def _dilution(idea: Idea, a: Assessment) -> str | None:
+    if a.changed_share < 0.08:
+        return f"Only {a.changed_share:.0%} of the sites change: a doped host, not a new compound."
+    return None
+
+
+def _strain(idea: Idea, a: Assessment) -> str | None:
+    if a.host is not None and a.guess_ev_per_atom > 0.2:
+        return f"Its misfits add up to a guess of {a.guess_ev_per_atom:.2f} eV/atom above the hull."
+    return None
+
+
+# No one checks everything, so a pod catches what its members miss alone.
+CHECKS = (_strain, _size, _charge, _host, _dilution)

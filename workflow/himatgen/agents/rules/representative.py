@@ -1,0 +1,147 @@
+"""A rule-based representative: it tests the best idea, learns from the result and ranks again."""
+
+from dataclasses import dataclass
+
+from himatgen.agents.backend import CallTool
+from himatgen.agents.messages import Idea, Message, Report
+from himatgen.agents.rules.builder import Builder, Result
+from himatgen.agents.rules.ranking import VOTE_EV_PER_ATOM, Ranker, bare, objected, subject
+from himatgen.tools.ledger import Evidence
+
+OBJECTION_EV_PER_ATOM = 0.05
+QUESTION_EV_PER_ATOM = 0.02  # what answering another domain with a structure is worth
+REPEAT_EV_PER_ATOM = 0.02  # for each earlier try at the same formula
+ATTEMPTS_PER_UNIT = 8  # Building is free, but not instant.
+REMEMBERED_IDEAS = 12
+
+
+@dataclass
+class Lead:
+    idea: Idea
+    cause: str
+    bonus_ev_per_atom: float
+
+
+class Representative:
+    def __init__(self, me: Ranker, call_tool: CallTool) -> None:
+        self.me, self.turn = me, me.turn
+        self.tools = Builder(call_tool, me.random.randrange(2**30))
+        self.goal = me.turn.briefing.task.stability_goal_ev_per_atom
+        self.left = me.turn.budget or 0
+        self.leads: dict[Idea, Lead] = {}
+        self.results: list[tuple[Lead, Evidence]] = []
+        self.refuted = objected(me.turn.inbox)
+
+    def run(self) -> Report:
+        questions = [message for message in self.turn.inbox if message.kind == "question"]
+        for message in (*self.turn.inbox, *self.turn.memory[-1:]):
+            for idea in message.report.ideas:
+                self._note(idea, message.message_id, VOTE_EV_PER_ATOM)
+            for item in message.evidence if message.kind in ("question", "answer") else ():
+                self._note_revisions(item, message.message_id, QUESTION_EV_PER_ATOM)
+        for _ in range(ATTEMPTS_PER_UNIT * self.left):
+            if self.left == 0:
+                break
+            if not self.leads:
+                self._think_alone()
+            if self.leads:
+                self._test(self.leads.pop(min(self.leads, key=self._cost)))
+        for question in questions:
+            self._answer(question)
+        return self._close()
+
+    def _note(self, idea: Idea, cause: str, bonus: float) -> None:
+        lead = self.leads.setdefault(bare(idea), Lead(idea, cause, 0.0))
+        lead.bonus_ev_per_atom = min(lead.bonus_ev_per_atom + bonus, 4 * VOTE_EV_PER_ATOM)
+
+    def _note_revisions(self, item: Evidence, cause: str, bonus: float) -> None:
+        for idea in self.me.ranked(self.me.judge.revisions(item))[:2]:
+            self._note(self.me.explained(idea), cause, bonus)
+
+    def _think_alone(self) -> None:
+        """With every suggestion used up, go on in the spirit of the last message."""
+        for idea in self.me.fresh(REMEMBERED_IDEAS, self.refuted):
+            self._note(idea, self.turn.inbox[-1].message_id, 0.0)
+
+    def _cost(self, idea: Idea) -> float:
+        atoms = self.me.judge.assess(idea).atoms
+        repeats = sum(item.atoms == atoms for item in self.me.judge.evidence.values())
+        return (
+            self.me.cost(idea)
+            + REPEAT_EV_PER_ATOM * repeats
+            + OBJECTION_EV_PER_ATOM * (subject(idea) in self.refuted)
+            - self.leads[idea].bonus_ev_per_atom
+        )
+
+    def _test(self, lead: Lead) -> None:
+        name = self.tools.build_new(lead.idea, lead.cause)
+        if name is None:
+            self.refuted.add(subject(lead.idea))
+            return
+        result = self.tools.call("relax", structure_id=name)
+        self.left = result["budget_left"]
+        if "error" in result:
+            return
+        item = self._evidence(lead.idea, result, self._submit(lead.idea, result))
+        self.me.judge.evidence[item.structure_id] = item
+        self.results.append((lead, item))
+        if item.e_above_hull is not None and item.e_above_hull <= 2 * self.goal:
+            self._note_revisions(item, item.result_id, 0.0)
+
+    def _submit(self, idea: Idea, result: Result) -> bool:
+        """Whatever is new goes in, however high: the user's thresholds are not known here."""
+        if result["status"] != "converged" or result["reference_match"]:
+            return False
+        name = result["structure_id"]
+        return "error" not in self.tools.call("submit", structure_id=name, rationale=idea.rationale)
+
+    def _evidence(self, idea: Idea, result: Result, submitted: bool) -> Evidence:
+        parent = self.me.judge.evidence[idea.template] if idea.start == "structure" else None
+        return Evidence.from_result(
+            result, self.turn.agent, parent.origin if parent else idea.template, (), submitted
+        )
+
+    def _answer(self, question: Message) -> None:
+        built = [item for lead, item in self.results if lead.cause == question.message_id]
+        advice = [lead for lead in self.leads.values() if lead.cause == question.message_id]
+        if built:
+            text = f"Built {built[0].formula} from it: {_outcome(built[0])}."
+        elif advice:
+            text = f"Not computed here. Suggestion: {advice[0].idea.rationale}"
+        else:
+            text = "No untried variant was found."
+        self.tools.call(
+            "answer_question",
+            question_id=question.message_id,
+            text=text,
+            structure_id=built[0].structure_id if built else None,
+        )
+
+    def _close(self) -> Report:
+        items = [item for _, item in self.results]
+        placed = [item for item in items if item.e_above_hull is not None]
+        if placed and self.turn.other_domains:
+            best = min(placed, key=lambda item: item.e_above_hull or 0.0)
+            self.tools.call(
+                "ask_domain",
+                domain=self.me.random.choice(self.turn.other_domains),
+                text=f"{best.formula}: {_outcome(best)}. Which variant would your domain try?",
+                structure_id=best.structure_id,
+            )
+        backlog = sorted(self.leads, key=self._cost)[:REMEMBERED_IDEAS]
+        return Report(
+            summary=" ".join(f"{i.formula}: {_outcome(i)}." for i in items)
+            or "Nothing was relaxed.",
+            ideas=tuple(self.leads[idea].idea for idea in backlog),
+            questions=tuple(
+                f"Which change would bring {item.structure_id} to the goal?"
+                for item in placed
+                if (item.e_above_hull or 0.0) > self.goal
+            ),
+        )
+
+
+def _outcome(item: Evidence) -> str:
+    if item.e_above_hull is None:
+        return f"{item.status}, with no hull distance"
+    return f"{item.e_above_hull:.3f} eV/atom above the hull"

@@ -1,0 +1,55 @@
+"""The few things that every rule's script needs from its `snakemake` object."""
+
+import os
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from himatgen import progress
+from himatgen.config import load_config
+from himatgen.errors import HimatgenError
+from himatgen.plan import Plan, Trajectory
+
+if TYPE_CHECKING:
+    from himatgen.organisation.stage import Stage
+
+
+@contextmanager
+def logged(snakemake: Any) -> Iterator[Plan]:
+    """Send all output to the rule's log. Progress and errors reach the terminal as well."""
+    with Path(snakemake.log[0]).open("w") as log, os.fdopen(os.dup(2), "w") as terminal:
+        for descriptor in (1, 2):
+            os.dup2(log.fileno(), descriptor)
+        progress.add_sink(lambda line: print(line, file=log, flush=True))
+        progress.add_sink(lambda line: print(line, file=terminal, flush=True))
+        try:
+            yield Plan(load_config(snakemake.config))
+        except HimatgenError as error:
+            progress.say(f"Error: {error}")
+            sys.exit(1)
+        except Exception:
+            progress.say(traceback.format_exc())
+            sys.exit(1)
+
+
+@contextmanager
+def agent_stage(snakemake: Any) -> Iterator["Stage"]:
+    from himatgen.organisation.stage import Stage
+
+    wildcards = snakemake.wildcards
+    trajectory = Trajectory(wildcards.task, wildcards.method, int(wildcards.replicate))
+    with logged(snakemake) as plan:
+        stage = Stage.open(
+            Path(snakemake.output.messages).parent.name,
+            snakemake.input.briefing,
+            snakemake.input.get("earlier", ()),
+            plan.config.agents,
+            snakemake.params.settings,
+            trajectory.replicate,
+            plan.journal(trajectory),
+        )
+        yield stage
+        stage.save(snakemake.output.messages, snakemake.output.usage)

@@ -1,0 +1,24 @@
+"""What counts as proposed, SU and SUN. Only here does a threshold meet a candidate."""
+
+import pandas as pd
+
+from himatgen.plan import Trajectory
+
+
+def of_trajectory(table: pd.DataFrame, trajectory: Trajectory) -> pd.DataFrame:
+    task, method, replicate = trajectory
+    return table[(table.task == task) & (table.method == method) & (table.replicate == replicate)]
+
+
+def proposed(table: pd.DataFrame) -> pd.DataFrame:
+    return table[table.status != "invalid"]
+
+
+def stable_unique(table: pd.DataFrame, threshold: float) -> pd.DataFrame:
+    stable = (table.status == "ok") & (table.e_above_hull <= threshold)
+    return table[stable & table.duplicate_of.isna()]
+
+
+def stable_unique_novel(table: pd.DataFrame, threshold: float) -> pd.DataFrame:
+    unique = stable_unique(table, threshold)
+    return unique[unique.novelty != "known"]

@@ -1,0 +1,47 @@
+"""A submitted structure, and the record that each screening stage adds to."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from himatgen.crystals.cell import Cell
+from himatgen.storage import Record, StrPath, read_jsonl, write_jsonl
+
+
+class Submission(Record):
+    """What the screening is handed, whoever made it."""
+
+    structure_id: str
+    source: str
+    cif: str
+    rationale: str = ""
+
+
+class Candidate(Record):
+    candidate_id: str
+    structure_id: str
+    source: str
+    status: Literal["ok", "invalid", "unconverged", "no_reference"]
+    reason: str = ""
+    formula: str | None = None
+    submitted: Cell | None = None
+    relaxed: Cell | None = None  # set only if the relaxation converged
+    energy_ev_per_atom: float | None = None  # as the potential gives it
+    e_above_hull: float | None = None
+    formation_energy_ev_per_atom: float | None = None
+    decomposition: dict[str, float] | None = None
+    space_group: str | None = None
+    space_group_number: int | None = None
+    duplicate_of: str | None = None
+    reference_match: str | None = None
+    novelty: Literal["known", "unmatched"] | None = None
+
+    def updated(self, **fields: object) -> "Candidate":
+        return Candidate.model_validate(dict(self) | fields)
+
+
+def read_candidates(*paths: StrPath) -> list[Candidate]:
+    return [row for path in paths for row in read_jsonl(path, "candidates", Candidate)]
+
+
+def write_candidates(path: StrPath, candidates: Iterable[Candidate]) -> None:
+    write_jsonl(path, "candidates", sorted(candidates, key=lambda row: row.candidate_id))

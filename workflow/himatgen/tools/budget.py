@@ -1,0 +1,42 @@
+"""The relaxation budget: each distinct structure that is evaluated or submitted costs one."""
+
+import math
+from collections.abc import Iterable
+
+from himatgen.errors import HimatgenError
+
+
+class ToolError(HimatgenError):
+    """A call that the agent can put right. It is returned to the agent, not raised to the job."""
+
+
+def shares(left: int, holders: int, phase: int, phases: int) -> list[int]:
+    """Each holder's share for a phase: what is left, spread over the phases to come."""
+    each, extra = divmod(math.ceil(left / (phases - phase + 1)), holders)
+    # The odd units move on each phase, so that no domain is always short.
+    first = (phase - 1) * math.ceil(holders / phases)
+    return [each + ((holder - first) % holders < extra) for holder in range(holders)]
+
+
+class Account:
+    """One representative's share for one phase."""
+
+    def __init__(self, share: int, already_paid: Iterable[str]) -> None:
+        self._share = share
+        self._paid = set(already_paid)
+        self.charged: list[str] = []
+
+    @property
+    def left(self) -> int:
+        return self._share - len(self.charged)
+
+    def charge(self, key: str) -> None:
+        if key in self._paid:
+            return
+        if self.left <= 0:
+            raise ToolError(
+                "Your share of the relaxation budget is spent for this phase. Structures that "
+                "were already evaluated can still be submitted; building and editing are free."
+            )
+        self._paid.add(key)
+        self.charged.append(key)

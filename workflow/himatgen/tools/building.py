@@ -1,0 +1,108 @@
+"""Tools that start a new lineage."""
+
+from abc import abstractmethod
+from typing import Annotated
+
+from pydantic import Field
+from pymatgen.core import Structure
+
+from himatgen.crystals.prototypes import prototype
+from himatgen.crystals.symmetric_search import random_symmetric
+from himatgen.crystals.wyckoff import WyckoffSite, from_wyckoff
+from himatgen.screening.validate import read_single
+from himatgen.storage import Record
+from himatgen.tools.base import Cause, CifText, Name, Tool, Triple
+from himatgen.tools.budget import ToolError
+from himatgen.tools.workbench import Laboratory, Result, Workbench
+
+SpaceGroupNumber = Annotated[int, Field(ge=1, le=230)]
+
+
+class BuildTool(Tool):
+    cause: Cause
+
+    @abstractmethod
+    def build(self, lab: Laboratory) -> tuple[Structure, str]:
+        """The structure, and the name of where it came from."""
+
+    def run(self, bench: Workbench) -> Result:
+        bench.check_cause(self.cause)
+        structure, origin = self.build(bench.lab)
+        return bench.add(structure, self.name, self.cause, origin)
+
+
+class BuildFromWyckoff(BuildTool):
+    """Build the conventional cell of a space group from its symmetry-distinct sites. Settings:
+    origin choice 2, hexagonal axes, unique axis b."""
+
+    name = "build_from_wyckoff"
+    space_group: SpaceGroupNumber
+    lengths_angstrom: Triple
+    angles_degrees: Triple
+    sites: list[WyckoffSite] = Field(min_length=1, max_length=100)
+
+    def build(self, lab: Laboratory) -> tuple[Structure, str]:
+        built = from_wyckoff(
+            self.space_group, self.lengths_angstrom, self.angles_degrees, self.sites
+        )
+        return built, f"space group {self.space_group}"
+
+
+class BuildFromPrototype(BuildTool):
+    """Build the primitive cell of a structure type from the briefing, with the elements of its
+    classic compound. Follow with substitute_elements."""
+
+    name = "build_from_prototype"
+    prototype: Name
+
+    def build(self, lab: Laboratory) -> tuple[Structure, str]:
+        found = prototype(self.prototype)
+        return found.structure(), found.name
+
+
+class BuildFromReference(BuildTool):
+    """Copy a known structure, relaxed, as the starting point for edits."""
+
+    name = "build_from_reference"
+    reference_id: Name
+
+    def build(self, lab: Laboratory) -> tuple[Structure, str]:
+        result = lab.references.relaxations.get(self.reference_id)
+        if result is None or result.cell is None:
+            raise ToolError(
+                f"There is no relaxed reference {self.reference_id!r}. Take an id that has an "
+                "energy from look_up_references."
+            )
+        return result.cell.to_structure(), self.reference_id
+
+
+class BuildFromCif(BuildTool):
+    """Read one ordered structure from the text of a CIF."""
+
+    name = "build_from_cif"
+    cif: CifText
+
+    def build(self, lab: Laboratory) -> tuple[Structure, str]:
+        return read_single(self.cif), "CIF"
+
+
+class Amount(Record):
+    element: Name
+    count: int = Field(ge=1, le=40)
+
+
+class SymmetricSearch(BuildTool):
+    """Draw a random, well-packed crystal that has these atoms in its primitive cell and at least
+    this symmetry. Another seed gives another crystal. No potential is used."""
+
+    name = "symmetric_search"
+    atoms: list[Amount] = Field(min_length=1, max_length=6)
+    space_group: SpaceGroupNumber
+    seed: int = Field(0, ge=0, lt=2**31)
+
+    def build(self, lab: Laboratory) -> tuple[Structure, str]:
+        counts = {amount.element: amount.count for amount in self.atoms}
+        if len(counts) < len(self.atoms):
+            raise ToolError("Name each element once in `atoms`.")
+        built = random_symmetric(counts, self.space_group, self.seed)
+        return built, f"space group {self.space_group}"

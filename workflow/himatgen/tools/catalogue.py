@@ -1,0 +1,75 @@
+"""The one catalogue that every representative has, and the one door to it."""
+
+from pydantic import ValidationError
+
+from himatgen.config import describe_errors
+from himatgen.errors import StructureError
+from himatgen.tools import building, correspondence, editing, inspection, spending
+from himatgen.tools.base import Tool
+from himatgen.tools.budget import ToolError
+from himatgen.tools.ledger import Call
+from himatgen.tools.workbench import Result, Workbench
+
+MAX_ARGUMENT_CHARACTERS = 120_000
+
+_TOOLS: tuple[type[Tool], ...] = (
+    building.BuildFromWyckoff,
+    building.BuildFromPrototype,
+    building.BuildFromReference,
+    building.BuildFromCif,
+    building.SymmetricSearch,
+    editing.SubstituteElements,
+    editing.SubstituteSites,
+    editing.SwapSites,
+    editing.OrderSites,
+    editing.AddSite,
+    editing.RemoveSites,
+    editing.MakeSupercell,
+    editing.ApplyStrain,
+    inspection.CheckGeometry,
+    inspection.LookUpReferences,
+    inspection.FindMatches,
+    spending.Evaluate,
+    spending.Relax,
+    spending.HullDistance,
+    spending.Submit,
+    correspondence.AskDomain,
+    correspondence.AnswerQuestion,
+)
+CATALOGUE = {tool.name: tool for tool in _TOOLS}
+
+
+def _run(bench: Workbench, name: str, arguments: str) -> Result:
+    if name not in CATALOGUE:
+        raise ToolError(f"There is no tool {name[:100]!r}. The tools are: {', '.join(CATALOGUE)}.")
+    if len(arguments) > MAX_ARGUMENT_CHARACTERS:
+        raise ToolError(f"The arguments are longer than {MAX_ARGUMENT_CHARACTERS} characters.")
+    try:
+        tool = CATALOGUE[name].model_validate_json(arguments)
+    except ValidationError as error:
+        raise ToolError(f"Bad arguments. {'; '.join(describe_errors(error)[:10])}") from None
+    return tool.run(bench)
+
+
+def call_tool(bench: Workbench, name: str, arguments: str) -> Result:
+    """Run a tool on JSON arguments and enter the call in the ledger.
+
+    The agent's mistakes come back as `error`. Any other fault, such as a worker that cannot start,
+    stops the job: it says nothing about the structure.
+    """
+    try:
+        result = _run(bench, name, arguments)
+    except (ToolError, StructureError) as error:
+        result = {"error": str(error)}
+    result = {"result_id": bench.step_id("r"), **result, "budget_left": bench.account.left}
+    bench.record(
+        Call(
+            result_id=result["result_id"],
+            agent=bench.desk.agent,
+            tool=name[:100],
+            arguments=arguments[:MAX_ARGUMENT_CHARACTERS],
+            structure_id=result.get("structure_id"),
+            result={key: value for key, value in result.items() if key != "sites"},
+        )
+    )
+    return result

@@ -1,0 +1,94 @@
+"""Tools that look without a potential. They are free."""
+
+from pydantic import Field
+
+from himatgen.crystals.edit import voids
+from himatgen.crystals.geometry import coordination_numbers, geometry_problem, shortest_distances
+from himatgen.screening.validate import validity_problem
+from himatgen.tools.base import Name, Tool
+from himatgen.tools.budget import ToolError
+from himatgen.tools.workbench import Result, Workbench
+
+MAX_LISTED = 50
+
+
+class CheckGeometry(Tool):
+    """Show a structure's sites and any reason why it would be invalid; for a sound geometry also
+    its shortest distances, coordination numbers and, on request, its largest voids."""
+
+    name = "check_geometry"
+    structure_id: Name
+    voids: int = Field(0, ge=0, le=10, description="How many voids to list.")
+
+    def run(self, bench: Workbench) -> Result:
+        structure = bench.structure(self.structure_id)
+        result = bench.describe(self.structure_id)
+        result["problem"] = validity_problem(structure, bench.lab.task)
+        result["volume_angstrom3_per_atom"] = round(structure.volume / len(structure), 2)
+        if geometry_problem(structure) is None:
+            distances = shortest_distances(structure)
+            result["shortest_angstrom"] = {pair: round(d, 2) for pair, d in distances.items()}
+            result["coordination_numbers"] = coordination_numbers(structure)
+            if self.voids:
+                found = voids(structure, self.voids)
+                result["voids"] = [[round(float(x), 3) for x in void] for void in found]
+        return result
+
+
+class LookUpReferences(Tool):
+    """List the known structures that hold all these elements, nearest to the hull first."""
+
+    name = "look_up_references"
+    elements: list[Name] = Field(max_length=6)
+
+    def run(self, bench: Workbench) -> Result:
+        lab = bench.lab
+        if foreign := sorted(set(self.elements) - set(lab.task.elements)):
+            raise ToolError(f"{', '.join(foreign)}: the references cover {lab.task.system} only.")
+        rows = []
+        for reference in lab.references.collection.references:
+            if set(self.elements) <= reference.elements:
+                position = lab.positions.get(reference.reference_id)
+                rows.append(
+                    {
+                        "reference_id": reference.reference_id,
+                        "formula": reference.formula,
+                        "ordered": reference.ordered,
+                        "e_above_hull": round(position.e_above_hull, 4) if position else None,
+                    }
+                )
+        rows.sort(key=lambda row: (row["e_above_hull"] is None, row["e_above_hull"]))
+        name = lab.references.collection.name
+        return {"collection": name, "found": len(rows), "references": rows[:MAX_LISTED]}
+
+
+class FindMatches(Tool):
+    """Say whether a structure is a known one, or one that the budget was already spent on, before
+    or after its relaxation. Call it before relax."""
+
+    name = "find_matches"
+    structure_id: Name
+
+    def run(self, bench: Workbench) -> Result:
+        own = bench.entry(self.structure_id)
+        structure = own.cell.to_structure()
+        if problem := geometry_problem(structure):
+            raise ToolError(problem)
+        ledger = bench.ledger()
+        paid = set(ledger.charged)
+        relatives = {own.structure_id, own.parent if own.tool == "relax" else None}
+        earlier = (
+            entry.structure_id
+            for entry in ledger.entries
+            if entry.charge_key in paid
+            and entry.structure_id not in relatives
+            and set(entry.cell.numbers) == set(own.cell.numbers)
+            and entry.cell.to_structure().composition.reduced_formula == structure.reduced_formula
+            and geometry_problem(entry.cell.to_structure()) is None
+            and bench.matchable(own.structure_id).matches(bench.matchable(entry.structure_id))
+        )
+        return {
+            "structure_id": own.structure_id,
+            "reference_match": bench.lab.known.match(structure),
+            "earlier_match": next(earlier, None),
+        }

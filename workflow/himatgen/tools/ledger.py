@@ -1,0 +1,107 @@
+"""What the representatives built, why, and what the tools said about it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from himatgen.crystals.cell import Cell
+from himatgen.screening.candidate import Submission
+from himatgen.storage import Record
+
+
+class Entry(Record):
+    """One structure. Its geometry never changes: an edit or a relaxation makes a new entry."""
+
+    structure_id: str
+    agent: str
+    tool: str
+    origin: str  # the prototype, reference or space group at the root of its lineage
+    parent: str | None
+    cause: str  # the id of the message or tool result that prompted it
+    cell: Cell
+    charge_key: str  # a relaxed structure keeps its parent's, as that charge paid for it
+
+
+class Call(Record):
+    """One tool call. Those that carry a structure's id are its observations."""
+
+    result_id: str
+    agent: str
+    tool: str
+    arguments: str
+    structure_id: str | None
+    result: dict[str, Any]
+
+
+class Evidence(Record):
+    """A relaxed or evaluated structure, as told to other agents. Code fills it, never an agent."""
+
+    structure_id: str
+    result_id: str
+    agent: str
+    origin: str
+    built_by: tuple[str, ...]
+    formula: str
+    atoms: dict[str, int]
+    space_group: str
+    status: str  # converged, unconverged, failed or single_point
+    e_above_hull: float | None = None
+    decomposition: dict[str, float] | None = None
+    reference_match: str | None = None
+    submitted: bool
+
+    @classmethod
+    def from_result(
+        cls,
+        result: dict[str, Any],
+        agent: str,
+        origin: str,
+        built_by: tuple[str, ...],
+        submitted: bool,
+    ) -> "Evidence":
+        given = {key: value for key, value in result.items() if key in cls.model_fields}
+        return cls(**given, agent=agent, origin=origin, built_by=built_by, submitted=submitted)
+
+
+class Ledger(Record):
+    entries: tuple[Entry, ...] = ()
+    calls: tuple[Call, ...] = ()
+    submissions: tuple[Submission, ...] = ()
+    charged: tuple[str, ...] = ()
+
+    def joined(self, additions: Sequence["Ledger"]) -> "Ledger":
+        """Two representatives who paid for the same structure in one phase are charged once."""
+        parts = [self, *additions]
+        return Ledger(
+            entries=tuple(entry for part in parts for entry in part.entries),
+            calls=tuple(call for part in parts for call in part.calls),
+            submissions=tuple(item for part in parts for item in part.submissions),
+            charged=tuple(dict.fromkeys(key for part in parts for key in part.charged)),
+        )
+
+    def lineage(self, structure_id: str) -> list[Entry]:
+        """The structure's ancestors and itself, oldest first."""
+        by_id = {entry.structure_id: entry for entry in self.entries}
+        chain = [by_id[structure_id]]
+        while chain[0].parent is not None:
+            chain.insert(0, by_id[chain[0].parent])
+        return chain
+
+    def observations(self, structure_id: str) -> list[Call]:
+        return [call for call in self.calls if call.structure_id == structure_id]
+
+    def evidence(self) -> list[Evidence]:
+        """One line for each relaxation, and for each evaluated structure that was not relaxed."""
+        submitted = {item.structure_id for item in self.submissions}
+        found: dict[str, Evidence] = {}
+        seen: set[str] = set()
+        for call in sorted(self.calls, key=lambda call: call.tool != "relax"):
+            if call.structure_id is None or "status" not in call.result:
+                continue
+            chain = self.lineage(call.structure_id)
+            entry, tools = chain[-1], tuple(entry.tool for entry in chain)
+            if call.tool == "relax" or entry.charge_key not in seen:
+                seen.add(entry.charge_key)
+                found[entry.structure_id] = Evidence.from_result(
+                    call.result, call.agent, entry.origin, tools, entry.structure_id in submitted
+                )
+        return list(found.values())

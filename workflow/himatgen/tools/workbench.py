@@ -1,0 +1,179 @@
+"""One representative's state in one phase: the ledger as of the phase's start, and its own work."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from pymatgen.core import Structure
+
+from himatgen.crystals.cell import Cell
+from himatgen.crystals.geometry import MAX_SITES
+from himatgen.crystals.match import Matchable
+from himatgen.crystals.symmetry import space_group
+from himatgen.potentials.relaxer import Relaxer
+from himatgen.potentials.results import Evaluation, Relaxation
+from himatgen.screening.candidate import Submission
+from himatgen.screening.hull import Hull
+from himatgen.screening.novelty import KnownStructures
+from himatgen.screening.relaxed_references import RelaxedReferences
+from himatgen.screening.validate import validity_problem
+from himatgen.storage import Record
+from himatgen.tasks import Task
+from himatgen.tools.budget import Account, ToolError
+from himatgen.tools.ledger import Call, Entry, Ledger
+
+Result = dict[str, Any]
+
+
+class Laboratory:
+    """What all representatives share. Nothing in it changes with what they do."""
+
+    def __init__(self, task: Task, references: RelaxedReferences) -> None:
+        self.task = task
+        self.references = references
+        self.hull = Hull(references)
+        self.positions = self.hull.reference_positions()
+        self.known = KnownStructures(references)
+
+
+class Letter(Record):
+    """A question or an answer for another domain, posted when the phase ends."""
+
+    letter_id: str
+    kind: Literal["question", "answer"]
+    domain: str
+    text: str
+    structure_id: str | None
+    in_reply_to: str | None = None
+
+
+@dataclass(frozen=True)
+class Desk:
+    """Who works at a bench, and what it may cite or answer."""
+
+    agent: str
+    domain: str
+    phase: int
+    share: int
+    message_ids: tuple[str, ...]
+    questions: Mapping[str, str]  # message id to the domain that asked
+    other_domains: tuple[str, ...]  # those that have a phase left to answer in
+
+
+class Workbench:
+    def __init__(self, lab: Laboratory, relaxer: Relaxer, ledger: Ledger, desk: Desk) -> None:
+        self.lab, self.desk = lab, desk
+        self.account = Account(desk.share, ledger.charged)
+        self.letters: list[Letter] = []
+        self._relaxer, self._start = relaxer, ledger
+        self._entries = {entry.structure_id: entry for entry in ledger.entries}
+        self._calls: list[Call] = []
+        self._submissions: list[Submission] = []
+        self._matchables: dict[str, Matchable] = {}
+
+    def step_id(self, prefix: str) -> str:
+        """The id of what the current call makes. It depends on no other agent, so not on timing."""
+        return f"{prefix}-{self.desk.domain}-{self.desk.phase}-{len(self._calls) + 1:03d}"
+
+    def additions(self) -> Ledger:
+        return Ledger(
+            entries=tuple(self._entries.values())[len(self._start.entries) :],
+            calls=tuple(self._calls),
+            submissions=tuple(self._submissions),
+            charged=tuple(self.account.charged),
+        )
+
+    def ledger(self) -> Ledger:
+        return self._start.joined([self.additions()])
+
+    def record(self, call: Call) -> None:
+        self._calls.append(call)
+
+    def entry(self, structure_id: str) -> Entry:
+        if structure_id not in self._entries:
+            raise ToolError(
+                f"There is no structure {structure_id!r}. Use a structure_id that a tool returned "
+                f"or that you were shown. The latest are: {_some(reversed(self._entries))}."
+            )
+        return self._entries[structure_id]
+
+    def structure(self, structure_id: str) -> Structure:
+        return self.entry(structure_id).cell.to_structure()
+
+    def matchable(self, structure_id: str) -> Matchable:
+        if structure_id not in self._matchables:
+            self._matchables[structure_id] = Matchable(self.structure(structure_id))
+        return self._matchables[structure_id]
+
+    def check_cause(self, cause: str) -> None:
+        results = (call.result_id for call in (*self._start.calls, *self._calls))
+        if cause not in self.desk.message_ids and cause not in results:
+            raise ToolError(
+                f"cause {cause!r} is neither a message_id that you received nor a result_id. "
+                f"Your latest messages are: {_some(reversed(self.desk.message_ids))}."
+            )
+
+    def add(
+        self, structure: Structure, tool: str, cause: str, source: Entry | str, paid: bool = False
+    ) -> Result:
+        """Enter a structure. `source` is its parent, or else names where it came from."""
+        if not 0 < len(structure) <= MAX_SITES:
+            raise ToolError(f"That gives {len(structure)} sites; a cell holds 1 to {MAX_SITES}.")
+        cell = Cell.from_structure(structure)
+        parent = source if isinstance(source, Entry) else None
+        entry = Entry(
+            structure_id=self.step_id("s"),
+            agent=self.desk.agent,
+            tool=tool,
+            origin=source.origin if isinstance(source, Entry) else source,
+            parent=parent.structure_id if parent else None,
+            cause=cause,
+            cell=cell,
+            charge_key=parent.charge_key if parent and paid else cell.key,
+        )
+        self._entries[entry.structure_id] = entry
+        return self.describe(entry.structure_id)
+
+    def describe(self, structure_id: str) -> Result:
+        structure = self.structure(structure_id)
+        return {
+            "structure_id": structure_id,
+            "formula": structure.composition.reduced_formula,
+            "atoms": {e: int(n) for e, n in sorted(structure.composition.as_dict().items())},
+            "space_group": space_group(structure)[0],
+            "lengths_angstrom": [round(x, 3) for x in structure.lattice.abc],
+            "angles_degrees": [round(x, 1) for x in structure.lattice.angles],
+            "sites": [
+                [index, site.specie.symbol, *(round(float(x), 3) for x in site.frac_coords)]
+                for index, site in enumerate(structure)
+            ],
+        }
+
+    # The three methods below are the only ways to a potential or to the screening. Each charges.
+
+    def evaluate(self, entry: Entry) -> Evaluation:
+        return self._relaxer.evaluate(self._paid_cell(entry))
+
+    def relax(self, entry: Entry) -> Relaxation:
+        if entry.tool == "relax":
+            # Otherwise one charge would buy any number of steps.
+            raise ToolError(f"{entry.structure_id} is already the result of a relaxation.")
+        return self._relaxer.relax(self._paid_cell(entry))
+
+    def submit(self, submission: Submission, charge_key: str) -> None:
+        for earlier in (*self._start.submissions, *self._submissions):
+            same = earlier.structure_id == submission.structure_id or earlier.cif == submission.cif
+            if same:
+                raise ToolError(f"That structure was already submitted, as {earlier.structure_id}.")
+        self.account.charge(charge_key)
+        self._submissions.append(submission)
+
+    def _paid_cell(self, entry: Entry) -> Cell:
+        if problem := validity_problem(entry.cell.to_structure(), self.lab.task):
+            raise ToolError(f"{problem} Edit {entry.structure_id} first; nothing was charged.")
+        self.account.charge(entry.charge_key)
+        return entry.cell
+
+
+def _some(names: Iterable[str]) -> str:
+    return ", ".join(list(names)[:5]) or "none"

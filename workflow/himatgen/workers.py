@@ -1,0 +1,27 @@
+"""Turns the `compute` and `environments` settings into a job's potential workers."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from himatgen.config import Config, RelaxationConfig
+from himatgen.potentials.relaxer import Relaxer
+from himatgen.potentials.spec import Potential
+
+
+@dataclass(frozen=True)
+class Workers:
+    config: Config
+    threads: int
+
+    def relaxer(self, potential: Potential, settings: RelaxationConfig) -> Relaxer:
+        compute = self.config.compute
+        return Relaxer(
+            potential,
+            settings,
+            cache=Path(compute.cache),
+            workers=self.threads,
+            python=self.config.environments.get(potential.family),
+            launcher=compute.launcher,
+            device=compute.device,
+            secrets=[name for name in [self.config.agents.api_key_env] if name],
+        )
