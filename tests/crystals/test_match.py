@@ -85,3 +85,19 @@ def test_an_ordering_needs_the_same_framework():
     blende = Structure(FCC, [{"Mg": 0.5, "Ca": 0.5}, "O"], [[0, 0, 0], [0.25, 0.25, 0.25]])
     assert not same_structure(orderings(SALT, "Mg", "Ca", 1, 2, 1)[0], blende)
     assert same_structure(blende, blende * (2, 1, 1))
+
+
+@pytest.mark.parametrize("scaling", [[3, 4, 5], [1, 1, 40]])
+def test_large_strained_orderings(scaling):
+    alloy = Matchable(Structure(FCC, [{"Al": 0.5, "Li": 0.5}], PAIR[:1]))
+    host = edit.supercell(Structure(FCC, ["Al"], PAIR[:1]), scaling)
+    half = np.random.default_rng(0).permutation(len(host))[::2]
+    ordered = edit.strain(edit.replace_sites(host, half, "Li"), [0.04, -0.02, 0, 0.02, 0, 0])
+    assert Matchable(edit.rattle(ordered, 0.1, seed=0)).matches(alloy)
+    assert not Matchable(edit.rattle(ordered, 1.0, seed=0)).matches(alloy)
+
+
+def test_needle_like_cells():
+    stack = edit.replace_sites(edit.supercell(SALT, [1, 1, 30]), range(15), "Ca")
+    assert same_structure(stack, edit.rattle(edit.strain(stack, [0.02] * 6), 0.1, seed=0))
+    assert not same_structure(stack, edit.swap_sites(stack, 3, 20))

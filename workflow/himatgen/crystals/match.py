@@ -4,24 +4,86 @@ from __future__ import annotations
 
 import itertools
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from pymatgen.core import Composition, Structure
+import numpy as np
+from pymatgen.core import Composition, Lattice, Structure
 from pymatgen.core.structure_matcher import OrderDisorderElementComparator, StructureMatcher
 from scipy.cluster.hierarchy import DisjointSet
 
-from himatgen.crystals.geometry import compact, require_cell
-from himatgen.crystals.symmetry import TIGHT_ANGSTROM, primitive
+from himatgen.crystals.geometry import Floats, Ints, compact, require_cell
+from himatgen.crystals.symmetry import TIGHT_ANGSTROM, operations, primitive
 
 TOLERANCES = {"ltol": 0.2, "stol": 0.3, "angle_tol": 5}
 # How far an ordering may lie from a disordered reference: in each element's atomic fraction,
 # and in the share of sites that are filled.
 COMPOSITION_TOLERANCE = 0.05
 FILLING_TOLERANCE = 0.1
+MAX_SUPERCELLS = 150
+NEEDLE = 25  # longest over shortest edge; past this, thousands of cell settings fit the tolerances
 
-_SAME = StructureMatcher(**TOLERANCES)
-_ORDERING = StructureMatcher(
+
+class _BoundedMatcher(StructureMatcher):
+    """Tries only the least strained supercells that differ by symmetry.
+
+    pymatgen tries every one within the tolerances, which takes minutes for a large ordering
+    or a needle-like cell.
+    """
+
+    def _get_lattices(
+        self, target_lattice: Lattice, s: Structure, supercell_size: int = 1
+    ) -> Iterator[tuple[Lattice, Ints]]:
+        order = np.argsort(target_lattice.abc, kind="stable")
+        target, basis = target_lattice.matrix[order], s.lattice.matrix
+
+        def best(rows: Ints, limit: int) -> Ints:
+            """Those choices of the first edges that fit the target's, the closest first."""
+            lengths, angles = _lengths_and_angles(rows @ basis)
+            wanted_lengths, wanted_angles = _lengths_and_angles(target[None, : rows.shape[1]])
+            stretch = np.abs(np.log(lengths / wanted_lengths)).max(axis=1)
+            shear = np.abs(angles - wanted_angles).max(axis=(1, 2))
+            fits = (stretch < np.log1p(self.ltol)) & (shear < np.radians(self.angle_tol))
+            return rows[fits][np.argsort((stretch + shear)[fits], kind="stable")[:limit]]
+
+        def edges(axis: int) -> Ints:
+            length, ratio = np.linalg.norm(target[axis]), 1 + self.ltol
+            origin = np.zeros((1, 3))
+            points, distances, *_ = s.lattice.get_points_in_sphere(
+                origin, origin[0], length * ratio, zip_results=False
+            )
+            return np.rint(points).astype(int).reshape(-1, 3)[np.array(distances) > length / ratio]
+
+        rotations = np.unique(operations(s, TIGHT_ANGSTROM)[0], axis=0).mT
+
+        def distinct(rows: Ints) -> Ints:
+            tags = np.random.default_rng(0).integers(2**40, size=rows.shape[1:])
+            names = (rows[:, None] @ rotations * tags).sum(axis=(2, 3)).min(axis=1)
+            return rows[np.sort(np.unique(names, return_index=True)[1])]
+
+        first, second = distinct(edges(0)[:, None])[:, 0], edges(1)
+        pairs = np.stack(np.broadcast_arrays(first[:, None], second), axis=2).reshape(-1, 2, 3)
+        pairs = best(pairs[np.cross(pairs[:, 0], pairs[:, 1]).any(axis=1)], 2000)
+        # The longest edge is sought only near where the other two and the volume put it.
+        normals = np.cross(pairs[:, 0] @ basis, pairs[:, 1] @ basis)
+        heights = normals * supercell_size * s.volume / (normals**2).sum(axis=1, keepdims=True)
+        along = target[2] @ np.linalg.pinv(target[:2]) @ pairs
+        ideal = along[:, None] + np.array([[1], [-1]]) * (heights @ np.linalg.inv(basis))[:, None]
+        near = np.rint(ideal).astype(int)[:, :, None] + np.indices((5, 5, 5)).reshape(3, -1).T - 2
+        volumes = np.einsum("pi,pski->psk", np.cross(pairs[:, 0], pairs[:, 1]), near)
+        sized = np.abs(volumes) == supercell_size
+        rows = np.concatenate([pairs[np.nonzero(sized)[0]], near[sized][:, None]], axis=1)
+        for matrix in distinct(best(rows, 10 * MAX_SUPERCELLS))[:MAX_SUPERCELLS, order.argsort()]:
+            yield Lattice(matrix @ basis), matrix
+
+
+def _lengths_and_angles(edges: Floats) -> tuple[Floats, Floats]:
+    lengths = np.linalg.norm(edges, axis=-1)
+    units = edges / lengths[..., None]
+    return lengths, np.arccos(np.clip(units @ units.mT, -1, 1))
+
+
+_ORDERING = _BoundedMatcher(
     **TOLERANCES,
     attempt_supercell=True,
     allow_subset=True,
@@ -62,7 +124,7 @@ class Matchable:
         if self.formula != other.formula:
             return False
         return any(
-            _SAME.fit(a, b, skip_structure_reduction=True)
+            _fit(a, b)
             for size in sorted(self._cells.keys() & other._cells.keys())
             for a, b in itertools.permutations((self._cells[size], other._cells[size]))
         )
@@ -78,6 +140,12 @@ class Matchable:
             for cell in self._cells.values()
             for parent in disordered._cells.values()
         )
+
+
+def _fit(a: Structure, b: Structure) -> bool:
+    needle = any(max(cell.lattice.abc) > NEEDLE * min(cell.lattice.abc) for cell in (a, b))
+    matcher = _BoundedMatcher if needle else StructureMatcher
+    return bool(matcher(**TOLERANCES).fit(a, b, skip_structure_reduction=True))
 
 
 def _can_fill(cell: Structure, parent: Structure) -> bool:
