@@ -71,7 +71,7 @@ def test_frames_after_a_blank_line_are_read(read):
         ("a.xyz", XYZ + XYZ.replace("Cs", "Qq"), "In frame 2"),
         ("a.xyz", "999999999\n", "more than 2000 sites"),
         ("a.cif", "\n", "empty"),
-        ("a.cif.gz", b"\x1f\x8b", "Unpack"),
+        ("a.cif.gz", b"\x1f\x8b", "cut short"),
         ("a.txt", POSCAR, "does not tell its format"),
     ],
 )

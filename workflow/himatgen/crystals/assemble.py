@@ -1,11 +1,13 @@
 """The checks and limits that every way of building or reading a crystal shares."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 import numpy as np
 from ase.data import chemical_symbols
 from ase.geometry import cellpar_to_cell
 from numpy.typing import NDArray
+from pymatgen.core import Structure
 
 from himatgen.errors import StructureError
 
@@ -17,6 +19,30 @@ MAX_STRUCTURES = 10_000  # in one file
 MAX_FILE_BYTES = 20_000_000
 MIN_LENGTH_ANGSTROM = 0.5
 MAX_LENGTH_ANGSTROM = 1000
+
+Reading = Structure | StructureError
+PartT = TypeVar("PartT")
+
+
+def attempt(where: str, build: Callable[[PartT], Structure], part: PartT) -> Reading:
+    """The fault is returned, so that the other parts of a file are still read."""
+    try:
+        return build(part)
+    except StructureError as error:
+        return StructureError(f"{where}{error}")
+    except Exception as error:  # The libraries report bad input with many kinds of error.
+        return StructureError(
+            f"{where}It cannot be read ({type(error).__name__}: {str(error)[:200]})."
+        )
+
+
+def all_read(readings: Sequence[Reading]) -> list[Structure]:
+    structures = []
+    for reading in readings:
+        if isinstance(reading, StructureError):
+            raise reading
+        structures.append(reading)
+    return structures
 
 
 def element_symbol(text: str) -> str:

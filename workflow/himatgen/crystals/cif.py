@@ -1,12 +1,23 @@
 """Reads CIF text, or refuses it with the cause. No reading is guessed."""
 
+import re
+from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice, pairwise
 
 import gemmi
 from pymatgen.core import Structure
 
 from himatgen.crystals import orbits
-from himatgen.crystals.assemble import check_size, check_structure_count, make_lattice
+from himatgen.crystals.assemble import (
+    MAX_STRUCTURES,
+    Reading,
+    all_read,
+    attempt,
+    check_size,
+    check_structure_count,
+    make_lattice,
+)
 from himatgen.crystals.cif_block import Block, number
 from himatgen.crystals.cif_formula import DeclaredFormula
 from himatgen.crystals.cif_sites import ListedSite, expand, listed_sites
@@ -15,32 +26,50 @@ from himatgen.crystals.orbits import Array
 from himatgen.errors import StructureError
 
 _P1 = orbits.as_matrices([gemmi.Op("x,y,z")])
+# Text fields are matched only to step over them: they may quote a data_ line.
+_BLOCK_START = re.compile(r"^;.*?^;|^[ \t]*(data_\S*)", re.MULTILINE | re.DOTALL | re.IGNORECASE)
 
 
 def parse_cif(text: str) -> list[Structure]:
     """One structure for each data block that describes one. Disorder is kept."""
+    return all_read(cif_readings(text))
+
+
+def cif_readings(text: str) -> list[Reading]:
     check_size(len(text))
+    # Split here, since gemmi gives up the whole file at one error of syntax. Joined files may
+    # each have brought a byte-order mark.
+    text = text.replace("\ufeff", "")
+    starts = list(islice(filter(lambda m: m[1], _BLOCK_START.finditer(text)), MAX_STRUCTURES + 1))
+    check_structure_count(len(starts))
+    edges = [0, *(start.start() for start in starts[1:]), len(text)]
+    readings: list[Reading] = []
+    lines_before = 0
+    for index, (begin, end) in enumerate(pairwise(edges)):
+        where = f"In {starts[index][1][:65]}: " if len(starts) > 1 else ""
+        try:
+            for block in _blocks(text[begin:end], lines_before):
+                if _describes_a_structure(block):
+                    readings.append(attempt(where, _structure, block))
+        except StructureError as error:
+            readings.append(StructureError(f"{where}{error}"))
+        lines_before += text.count("\n", begin, end)
+    if not readings:
+        raise StructureError("No data block holds a cell (_cell_length_a) and atom sites.")
+    return readings
+
+
+def _blocks(text: str, lines_before: int) -> Iterator[Block]:
     try:
-        # Check level 0 lets blocks share a name, as they do in concatenated files.
-        document = gemmi.cif.read_string(text.removeprefix("\ufeff"), check_level=0)
+        document = gemmi.cif.read_string(text, check_level=0)
     except (ValueError, RuntimeError, TypeError) as error:
+        cause = re.sub(r"^string:(\d+)", lambda m: f"line {int(m[1]) + lines_before}", str(error))
         raise StructureError(
-            f"This is not valid CIF: {str(error)[:200].replace('string:', 'line ', 1)}. A CIF "
-            "starts with data_NAME, quotes values that hold spaces, and fills every row of a loop."
+            f"This is not valid CIF: {cause[:200]}. A CIF starts with data_NAME, quotes values "
+            "that hold spaces, and fills every row of a loop."
         ) from None
     check_structure_count(len(document))
-    structures = []
-    for raw in document:
-        try:
-            block = Block(raw)
-            if _describes_a_structure(block):
-                structures.append(_structure(block))
-        except StructureError as error:
-            where = f"In data_{raw.name[:60]}: " if len(document) > 1 else ""
-            raise StructureError(f"{where}{error}") from None
-    if not structures:
-        raise StructureError("No data block holds a cell (_cell_length_a) and atom sites.")
-    return structures
+    yield from map(Block, document)
 
 
 def _describes_a_structure(block: Block) -> bool:

@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 from ase import Atoms
@@ -10,6 +10,8 @@ from ase.io.extxyz import read_xyz
 from pymatgen.core import Structure
 
 from himatgen.crystals.assemble import (
+    Reading,
+    attempt,
     check_site_count,
     check_structure_count,
     checked_lattice,
@@ -17,46 +19,48 @@ from himatgen.crystals.assemble import (
 )
 from himatgen.errors import StructureError
 
-
-def parse_extxyz(text: str) -> list[Structure]:
-    frames = list(_frames(text))
-    if not frames:
-        raise StructureError("The file holds no frame.")
-    structures = []
-    for number, frame in enumerate(frames, start=1):
-        try:
-            structures.append(_structure(frame))
-        except StructureError as error:
-            raise StructureError(f"In frame {number}: {error}") from None
-    return structures
+_COUNT = re.compile(r"\s*[0-9]{1,12}\s*")
+_LATTICE = re.compile(r"\blattice\s*=", re.IGNORECASE)
 
 
-def _frames(text: str) -> Iterator[str]:
-    # Split here, since ASE stops without a word at a blank line between frames.
-    lines = text.rstrip().split("\n")
-    start = frames = 0
-    while start < len(lines):
-        header = lines[start].strip()
-        if not header:
-            start += 1
-            continue
-        if not re.fullmatch("[0-9]{1,12}", header):
-            raise StructureError(
-                f"Line {start + 1} should hold a frame's number of atoms, not {header[:40]!r}."
-            )
-        check_site_count(int(header))
-        end = start + int(header) + 2
-        if end > len(lines):
-            raise StructureError(f"The frame at line {start + 1} has fewer than {header} atoms.")
-        frames += 1
-        check_structure_count(frames)
-        yield "\n".join(lines[start:end]) + "\n"
-        start = end
+def extxyz_readings(text: str) -> list[Reading]:
+    lines = text.replace("\ufeff", "").strip().split("\n")
+    return [
+        attempt(f"In frame {number}: ", _structure, lines[start:end])
+        for number, (start, end) in enumerate(pairwise([*_starts(lines), len(lines)]), start=1)
+    ]
 
 
-def _structure(frame: str) -> Structure:
+def _starts(lines: list[str]) -> list[int]:
+    # Frames are found by their look. Following the counts, as ASE does, loses every frame after
+    # a wrong count or a blank line.
+    starts = [0]
+    for index in range(2, len(lines)):
+        if index - starts[-1] < 2:
+            continue  # A comment line may hold anything.
+        if _COUNT.fullmatch(lines[index]):
+            starts.append(index)
+        elif _LATTICE.search(lines[index]):  # The count above it is garbled or lost.
+            starts.append(index - 1 if len(lines[index - 1].split()) < 4 else index)
+        check_structure_count(len(starts))
+    return starts
+
+
+def _structure(lines: list[str]) -> Structure:
+    if not _COUNT.fullmatch(lines[0]):
+        raise StructureError(
+            f"The first line should hold the number of atoms, not {lines[0].strip()[:40]!r}."
+        )
+    count = int(lines[0])
+    check_site_count(count)
+    rows = [line for line in lines[2:] if line.strip()]
+    if len(rows) != count:
+        raise StructureError(
+            f"It lists {'fewer' if len(rows) < count else 'more'} than {count} atoms, the number "
+            "in its first line."
+        )
     try:
-        atoms = next(read_xyz(io.StringIO(frame), index=0))
+        atoms = next(read_xyz(io.StringIO("\n".join([*lines[:2], *rows, ""])), index=0))
     except Exception as error:  # ASE reports bad input with many kinds of error.
         raise StructureError(
             f"This is not valid extended XYZ ({type(error).__name__}: {str(error)[:200]})."
