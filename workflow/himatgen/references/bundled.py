@@ -7,9 +7,6 @@ import yaml
 from himatgen.crystals.wyckoff import WyckoffCrystal
 from himatgen.references.collection import Reference
 
-ELEMENTS = ("Al", "Li", "V")
-NAME = f"bundled {'-'.join(ELEMENTS)}"
-
 
 def bundled_references() -> list[Reference]:
     entries = yaml.safe_load(files(__package__).joinpath("bundled.yaml").read_bytes())

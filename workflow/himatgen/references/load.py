@@ -1,123 +1,95 @@
-"""Turns the `references` setting into a collection.
+"""Turns the `references` setting into a collection, and says where that gives no hull.
 
 The Snakefile imports this module, so the readers are imported only when they are called.
 """
 
-from collections.abc import Iterator, Sequence
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from himatgen.config import ReferencesConfig
-from himatgen.crystals.formats import ACCEPTED, structure_format
-from himatgen.errors import HimatgenError, StructureError
-from himatgen.references.collection import Collection, Reference
+from himatgen.references.collection import Collection, system_name
+from himatgen.references.paths import files_under
+
+if TYPE_CHECKING:
+    from himatgen.references.rows import Part, Scope
+
+BUNDLED_ELEMENTS = frozenset({"Al", "Li", "V"})
 
 
 def source_files(config: ReferencesConfig) -> list[Path]:
     """The user's files that `load_collection` reads."""
-    if config.path is None:
-        return []
-    path = Path(config.path).expanduser()
-    if path.is_file():
-        return [path]
-    if not path.is_dir():
-        raise HimatgenError(
-            f"The reference collection {path} does not exist. Set `references.path` to a Parquet "
-            f"table or a folder of structure files. A relative path starts from {Path.cwd()}."
-        )
-    files = list(_structure_files(path, frozenset()))
-    if not files:
-        raise HimatgenError(
-            f"The reference folder {path} holds no structure file ({ACCEPTED}). "
-            "For a Parquet table, set `references.path` to the file itself."
-        )
-    return files
+    files = files_under(config.path, "references.path") if config.path else []
+    return files + [file for path in config.extra for file in files_under(path, "references.extra")]
 
 
-def load_collection(config: ReferencesConfig, elements: Sequence[str]) -> Collection:
-    """Every reference whose elements all lie in the system."""
-    if config.path is None:
-        return _bundled(elements)
-    path = Path(config.path).expanduser()
-    files = source_files(config)
-    if path.is_dir():
-        references = _file_references(path, files, elements)
-    elif structure_format(path):
-        references = _file_references(path.parent, files, elements)
-    else:
-        from himatgen.references.table import table_references
+def load_collection(
+    config: ReferencesConfig, systems: Iterable[Sequence[str]], cache: Path
+) -> Collection:
+    """Every reference whose elements all lie in one of the systems."""
+    from himatgen.references.files import extra_part
+    from himatgen.references.rows import Scope
 
-        references = table_references(path, elements)
-    collection = Collection.of(path.resolve().name, config.source, elements, references)
-    _check_coverage(collection, elements)
-    return collection
-
-
-def _bundled(elements: Sequence[str]) -> Collection:
-    from himatgen.references import bundled
-
-    if not set(elements) <= set(bundled.ELEMENTS):
-        raise HimatgenError(
-            f"The bundled references cover only {'-'.join(bundled.ELEMENTS)}, not "
-            f"{'-'.join(sorted(elements))}. Set `references: {{source: file, path: ...}}` to a "
-            "Parquet table or a folder with that system's known structures; "
-            "docs/references.md describes both."
-        )
-    return Collection.of(bundled.NAME, "bundled", elements, bundled.bundled_references())
+    scope = Scope(systems)
+    # The user's files first, so that a fault in one is named before a long download.
+    extras = [extra_part(path, scope) for path in config.extra]
+    base = _source(config, scope, cache / "references")
+    name = base.name
+    if extras:
+        name += f" + extra ({', '.join(sorted(extra.name for extra in extras))})"
+    parts = [part.rows for part in (base, *extras)]
+    return Collection.from_rows(
+        name, config.source, scope.names, parts, base.date, base.whole_table
+    )
 
 
-def _structure_files(folder: Path, ancestors: frozenset[Path]) -> Iterator[Path]:
-    # Path.rglob would pass over linked and unreadable folders without a word.
-    if folder.resolve() in ancestors:
-        return
-    try:
-        entries = sorted(folder.iterdir())
-    except OSError as error:
-        raise HimatgenError(f"Cannot list the references in {folder}: {error.strerror}.") from None
-    for entry in entries:
-        if entry.name.startswith("."):
-            continue
-        if entry.is_dir():
-            yield from _structure_files(entry, ancestors | {folder.resolve()})
-        elif structure_format(entry):
-            yield entry
+def _source(config: ReferencesConfig, scope: Scope, cache: Path) -> Part:
+    from himatgen.references.bundled import bundled_references
+    from himatgen.references.files import path_part
+    from himatgen.references.rows import Part, to_rows
+
+    if config.path is not None:
+        return path_part(config.path, "references.path", scope)
+    rows = to_rows((entry, None) for entry in bundled_references() if scope.holds(entry.elements))
+    return Part(f"bundled {system_name(BUNDLED_ELEMENTS)}", rows)
 
 
-def _file_references(root: Path, files: list[Path], elements: Sequence[str]) -> list[Reference]:
-    from himatgen.crystals.read import read_structures
-
-    references, faults = [], []
-    for file in files:
-        name = file.relative_to(root).as_posix()
-        try:
-            structures = read_structures(file)
-        except StructureError as error:
-            faults.append(f"\n  {name}: {error}")
-            continue
-        for number, structure in enumerate(structures, start=1):
-            if structure.chemical_system_set <= set(elements):
-                reference_id = name if len(structures) == 1 else f"{name}#{number}"
-                references.append(Reference.from_structure(reference_id, structure))
-    if faults:
-        more = f"\n  and {len(faults) - 20} more" if len(faults) > 20 else ""
-        raise HimatgenError(
-            f"Some references in {root} cannot be read. Correct or remove them, since a missing "
-            f"reference makes candidates look better than they are:{''.join(faults[:20])}{more}"
-        )
-    return references
-
-
-def _check_coverage(collection: Collection, elements: Sequence[str]) -> None:
+def coverage_problem(collection: Collection, elements: Iterable[str]) -> str | None:
+    """Why the collection gives no trustworthy hull for the system, with the remedy."""
+    wanted, info = frozenset(elements), collection.info
+    system = system_name(wanted)
     # Only ordered structures can be relaxed, so only they can carry a hull.
-    systems = {reference.elements for reference in collection.references if reference.ordered}
-    remedy = "Add the known phases, or set `references.path` to a collection that has them."
-    if missing := sorted(element for element in elements if frozenset([element]) not in systems):
-        raise HimatgenError(
-            f"The collection {collection.name} has no ordered elemental phase of "
-            f"{', '.join(missing)}, so it gives no hull for {collection.system}. {remedy}"
+    listings = (collection.listings[reference_id] for reference_id in collection.within(wanted))
+    found = {listing.elements for listing in listings if listing.ordered}
+    missing = {element for element in wanted if frozenset([element]) not in found}
+    in_compounds = {element for phase in found if len(phase) > 1 for element in phase}
+
+    if info.source == "bundled":
+        uncombined = wanted - in_compounds if len(wanted) > 1 else frozenset()
+        if (missing | uncombined) - BUNDLED_ELEMENTS:
+            return (
+                f"The bundled references cover only {system_name(BUNDLED_ELEMENTS)}, not {system}. "
+                "Set `references` to `{source: mp-download}`, `{source: mp-api}` or "
+                "`{source: file, path: ...}`, or give that system's elemental phases and "
+                "compounds in `references.extra`; docs/references.md describes each."
+            )
+    if system not in info.systems and not any(
+        wanted.issubset(name.split("-")) for name in info.systems
+    ):
+        return f"The collection {info.name} was not loaded for {system}. Load it with that system."
+    remedy = "Add the known phases with `references.extra`, or choose a collection that has them."
+    if missing:
+        return (
+            f"The collection {info.name} has no ordered elemental phase of "
+            f"{', '.join(sorted(missing))}, so it gives no hull for {system}. {remedy}"
         )
-    if len(set(elements)) > 1 and all(len(system) == 1 for system in systems):
-        raise HimatgenError(
-            f"The collection {collection.name} has no ordered compound within "
-            f"{collection.system}, and a hull of the elements alone would make candidates look "
-            f"stable. {remedy}"
+    # In these, a system with no compound has none that is known, as is so for Li-V.
+    complete = info.whole_table is not None or info.source in ("bundled", "mp-api")
+    if len(wanted) > 1 and not in_compounds and not complete:
+        return (
+            f"The collection {info.name} has no ordered compound within {system}, and a hull of "
+            f"the elements alone would make candidates look stable. {remedy}"
         )
+    return None

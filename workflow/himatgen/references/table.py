@@ -1,6 +1,6 @@
 """References from a Parquet table with one ordered structure to a row."""
 
-from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -8,39 +8,46 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
-from ase.data import atomic_numbers
-from pymatgen.core import Structure
+from ase.data import chemical_symbols
+from pymatgen.core.composition import Composition, reduce_formula
 
-from himatgen.crystals.assemble import check_site_count, checked_lattice
+from himatgen.crystals import assemble
+from himatgen.crystals.cell import DECIMALS
 from himatgen.errors import HimatgenError, StructureError
-from himatgen.references.collection import Reference
+from himatgen.references.collection import system_name
+from himatgen.references.rows import SCHEMA, Part, Scope
 
 COLUMNS = ["material_id", "lattice", "species", "frac_coords"]
+HULL_COLUMNS = ["energy_above_hull", "energy_above_hull_2024_approx"]
 BATCH_ROWS = 4096
 
+# A table this large spans chemistry, so a structure type that it lacks can be called new.
+WHOLE_STRUCTURES = 50_000
+WHOLE_ELEMENTS = 70
 
-def table_references(path: Path, elements: Sequence[str]) -> list[Reference]:
-    """The rows whose elements all lie in the system."""
+
+def table_part(path: Path, scope: Scope) -> Part:
+    """The rows whose elements all lie in one of the systems."""
+    batches, elements = [], set[str]()
     try:
         with pq.ParquetFile(path, pre_buffer=False) as file:
-            _check_columns(path, file.schema_arrow)
-            rows = list(_rows_within(file, elements))
+            columns, size = _columns(path, file.schema_arrow), file.metadata.num_rows
+            for batch in file.iter_batches(BATCH_ROWS, columns=columns, use_threads=False):
+                contents = _contents(batch["species"])
+                elements.update(*contents)
+                if kept := [index for index, atoms in enumerate(contents) if scope.holds(atoms)]:
+                    batches.append(_rows(path, batch.take(kept), [contents[i] for i in kept]))
     except (pa.ArrowException, OSError) as error:
         raise HimatgenError(
-            f"Cannot read {path} as a Parquet table: {error} "
-            "Set `references.path` to a Parquet table or to a folder of structure files."
+            f"Cannot read {path} as a Parquet table: {error} References are a Parquet table, "
+            "a structure file or a folder of such files."
         ) from None
-    references: dict[str, Reference] = {}
-    for row in rows:
-        reference = _reference(path, row)
-        if references.setdefault(reference.reference_id, reference) is not reference:
-            raise HimatgenError(
-                f"{path} holds {reference.reference_id} twice. Give each row its own material_id."
-            )
-    return list(references.values())
+    whole = size >= WHOLE_STRUCTURES and len(elements) >= WHOLE_ELEMENTS
+    rows = pa.Table.from_batches(batches, SCHEMA)
+    return Part(path.resolve().name, rows, whole_table=str(path.resolve()) if whole else None)
 
 
-def _check_columns(path: Path, schema: pa.Schema) -> None:
+def _columns(path: Path, schema: pa.Schema) -> list[str]:
     if missing := [column for column in COLUMNS if column not in schema.names]:
         raise HimatgenError(
             f"{path} lacks {', '.join(missing)}. A reference table needs the columns "
@@ -49,37 +56,86 @@ def _check_columns(path: Path, schema: pa.Schema) -> None:
     species = schema.field("species").type
     if not pa.types.is_integer(getattr(species, "value_type", pa.null())):
         raise HimatgenError(f"{path}: `species` must be lists of atomic numbers, not {species}.")
+    return COLUMNS + [column for column in HULL_COLUMNS if column in schema.names]
 
 
-def _rows_within(file: pq.ParquetFile, elements: Sequence[str]) -> Iterator[dict[str, Any]]:
-    numbers = [atomic_numbers[element] for element in elements]
-    for batch in file.iter_batches(BATCH_ROWS, columns=COLUMNS, use_threads=False):
-        species = batch["species"]
-        # A null is not foreign, so that its row is kept and then refused by name.
-        atoms = pc.list_flatten(species).fill_null(numbers[0])
-        foreign = pc.invert(pc.is_in(atoms, pa.array(numbers)))
-        within = np.ones(len(batch), dtype=bool)
-        within[pc.list_parent_indices(species).filter(foreign).to_numpy()] = False
-        yield from batch.filter(within).to_pylist()
+def _contents(species: pa.Array) -> list[dict[str, int]]:
+    """Each row's atoms by element. What is no element is left for `_check_row` to name."""
+    numbers = pc.list_flatten(species).fill_null(0).to_numpy().astype(np.int64)
+    valid = (numbers >= 1) & (numbers <= len(assemble.ELEMENTS))
+    owners = pc.list_parent_indices(species).to_numpy()
+    keys, counts = np.unique((owners * 128 + numbers)[valid], return_counts=True)
+    pairs = list(zip([chemical_symbols[z] for z in keys % 128], counts.tolist(), strict=True))
+    starts = np.searchsorted(keys // 128, np.arange(len(species) + 1)).tolist()
+    return [dict(pairs[start:end]) for start, end in pairwise(starts)]
 
 
-def _reference(path: Path, row: dict[str, Any]) -> Reference:
+def _rows(path: Path, batch: pa.RecordBatch, contents: list[dict[str, int]]) -> pa.RecordBatch:
+    sites = np.array([sum(atoms.values()) for atoms in contents])
+    lattice, positions = (
+        pc.list_flatten(batch[name]).cast(pa.float64()).to_numpy(zero_copy_only=False)
+        for name in ("lattice", "frac_coords")
+    )
+    if not _sound(batch, sites, lattice, positions):
+        for row in batch.select(COLUMNS).to_pylist():
+            _check_row(path, row)
+    stored = [batch[name].cast(pa.float64()) for name in HULL_COLUMNS if name in batch.schema.names]
+    lowest = pc.min_element_wise(pa.nulls(len(batch), pa.float64()), *stored)
+    formulas = (reduce_formula(atoms)[0] for atoms in contents)
+    columns = {
+        "reference_id": batch["material_id"].cast(pa.string()),
+        # As Composition.reduced_formula, at a third of its cost.
+        "formula": [Composition.special_formulas.get(formula, formula) for formula in formulas],
+        "system": [system_name(atoms) for atoms in contents],
+        "ordered": [True] * len(batch),
+        "sites": sites,
+        "stored_e_above_hull": pc.if_else(pc.is_finite(lowest), lowest, None),
+        "occupancies": [None] * len(batch),
+        "species": batch["species"],
+        # Rounded as `Reference.from_structure` rounds.
+        "lattice": pa.ListArray.from_arrays(
+            9 * np.arange(len(batch) + 1), lattice.round(DECIMALS) + 0.0
+        ),
+        "frac_coords": pa.ListArray.from_arrays(
+            3 * np.append(0, sites.cumsum()), (positions.round(DECIMALS) % 1).round(DECIMALS)
+        ),
+    }
+    return pa.record_batch(columns).cast(SCHEMA)
+
+
+def _sound(batch: pa.RecordBatch, sites: Any, lattice: Any, positions: Any) -> bool:
+    """The tests of `_check_row`, on all rows at once."""
+    sizes = {"species": sites, "lattice": 9, "frac_coords": 3 * sites}
+    if any(batch[name].null_count for name in COLUMNS) or any(
+        (pc.list_value_length(batch[name]).to_numpy() != size).any() for name, size in sizes.items()
+    ):
+        return False
+    cells = lattice.reshape(-1, 3, 3)
+    lengths = np.linalg.norm(cells, axis=2)
+    return bool(
+        1 <= sites.min() <= sites.max() <= assemble.MAX_SITES
+        and np.isfinite(positions).all()
+        and lengths.min() >= assemble.MIN_LENGTH_ANGSTROM
+        and lengths.max() <= assemble.MAX_LENGTH_ANGSTROM
+        and (abs(np.linalg.det(cells)) >= 1e-4 * lengths.prod(axis=1)).all()
+    )
+
+
+def _check_row(path: Path, row: dict[str, Any]) -> None:
     try:
         if any(value is None for value in row.values()) or None in row["species"]:
             raise StructureError("A value is missing.")
-        check_site_count(len(row["species"]))
-        lattice = np.array(row["lattice"], dtype=float).reshape(3, 3)
-        positions = np.array(row["frac_coords"], dtype=float).reshape(len(row["species"]), 3)
-        if not np.isfinite(positions).all():
+        assemble.check_site_count(len(row["species"]))
+        if not all(1 <= number <= len(assemble.ELEMENTS) for number in row["species"]):
+            raise StructureError(f"Atomic numbers run from 1 to {len(assemble.ELEMENTS)}.")
+        if (len(row["lattice"]), len(row["frac_coords"])) != (9, 3 * len(row["species"])):
+            raise StructureError(
+                "It needs 9 numbers in `lattice` and 3 for each atom in `frac_coords`."
+            )
+        if not np.isfinite(np.array(row["frac_coords"], dtype=float)).all():
             raise StructureError("A coordinate is not a finite number.")
-        structure = Structure(checked_lattice(lattice), row["species"], positions)
-    except (StructureError, ValueError) as error:
-        cause = (
-            str(error)
-            if isinstance(error, StructureError)
-            else "It needs 9 numbers in `lattice` and 3 for each atom in `frac_coords`."
-        )
+        assemble.checked_lattice(np.array(row["lattice"], dtype=float).reshape(3, 3))
+    except StructureError as error:
         raise HimatgenError(
-            f"Cannot read the row {row['material_id']} of {path}. {cause} Correct or remove it."
+            f"Cannot read the row {row['material_id']} of {path}. {error} Correct or remove it."
         ) from None
-    return Reference.from_structure(str(row["material_id"]), structure)
