@@ -27,7 +27,7 @@ class ResultCache:
     def get(self, kind: str, key: str, model: type[ModelT]) -> ModelT | None:
         try:
             return read_json(self._path(kind, key), kind, model)
-        except (FileNotFoundError, ValueError, TypeError, AttributeError, HimatgenError):
+        except (OSError, ValueError, TypeError, AttributeError, HimatgenError):
             return None  # Absent, cut or foreign: it is computed again.
 
     def put(self, kind: str, key: str, result: Record) -> None:

@@ -1,0 +1,118 @@
+"""The relaxation loop on analytic potentials, some of them broken on purpose."""
+
+import numpy as np
+import pytest
+from ase.build import bulk
+from ase.calculators.emt import EMT
+from ase.filters import FrechetCellFilter
+from ase.neighborlist import neighbor_list
+from ase.optimize import FIRE
+
+from himatgen.potentials.worker.geometry import CUTOFF_ANGSTROM, Geometry, Point
+from himatgen.potentials.worker.relax import relax
+
+CUBE = {"lattice": (3 * np.eye(3)).tolist(), "numbers": [13], "frac_coords": [[0, 0, 0]]}
+
+
+class Analytic:
+    elements = range(1, 90)
+
+    def __init__(self, function):
+        self.function, self.seen = function, []
+
+    def __call__(self, geometry, orbits=None):
+        self.seen.append((geometry, orbits))
+        return self.function(geometry)
+
+
+def of_volume(energy, slope):
+    return Analytic(
+        lambda g: Point(energy(g.volume), np.zeros((1, 3)), slope(g.volume) * np.eye(3))
+    )
+
+
+def emt(geometry):
+    atoms = geometry.to_atoms()
+    atoms.calc = EMT()
+    return Point(atoms.get_potential_energy(), atoms.get_forces(), atoms.get_stress(voigt=False))
+
+
+def alloy():
+    atoms = bulk("Cu", cubic=True, a=3.9) * (2, 1, 1)
+    atoms.symbols[[0, 5]] = "Au"
+    atoms.rattle(0.12, seed=2)
+    cell = {"lattice": atoms.cell[:], "numbers": atoms.numbers}
+    return atoms, cell | {"frac_coords": atoms.get_scaled_positions()}
+
+
+def test_it_finds_the_minimum_that_fire_finds_in_fewer_steps():
+    atoms, cell = alloy()
+    result = relax(Analytic(emt), cell, 0.002, 500)
+    atoms.calc = EMT()
+    fire = FIRE(FrechetCellFilter(atoms), logfile=None)
+    assert fire.run(0.002, 500)
+    assert result["status"] == "converged"
+    assert result["energy_ev_per_atom"] == pytest.approx(atoms.get_potential_energy() / 8, abs=2e-5)
+    assert result["force_calls"] < fire.nsteps / 3
+
+
+def test_running_out_of_steps_keeps_the_lowest_geometry():
+    model = Analytic(emt)
+    result = relax(model, alloy()[1], 1e-6, 3)
+    assert (result["status"], result["force_calls"]) == ("unconverged", 4)
+    assert "3 steps" in result["reason"]
+    lowest = min(emt(geometry).energy for geometry, _ in model.seen) / 8
+    assert result["energy_ev_per_atom"] == lowest
+    assert emt(Geometry.from_message(result["cell"])).energy / 8 == pytest.approx(lowest, abs=1e-6)
+
+
+def test_a_collapse_stops_before_the_force_call_and_its_energy_is_not_kept():
+    model = of_volume(lambda v: -1e4 / v**3, lambda v: 3e4 / v**4)
+    result = relax(model, CUBE, 0.05, 500)
+    assert result["status"] == "failed"
+    assert "collapsed" in result["reason"]
+    assert 2.5 < min(geometry.volume for geometry, _ in model.seen) < 6
+    assert result["energy_ev_per_atom"] == pytest.approx(-1e4 / 27**3)
+
+
+def test_an_explosion_is_stopped():
+    result = relax(of_volume(lambda v: -np.log(v), lambda v: -1 / v), CUBE, 0.05, 500)
+    assert result["status"] == "failed"
+    assert "exploded" in result["reason"]
+
+
+def test_a_value_that_is_not_finite_is_stopped():
+    model = of_volume(lambda v: v if v > 20 else np.nan, lambda v: 1.0)
+    result = relax(model, CUBE, 0.05, 500)
+    assert result["status"] == "failed"
+    assert "not finite" in result["reason"]
+    assert 20 < result["energy_ev_per_atom"] <= 27
+
+
+def test_symmetry_cannot_hide_a_force():
+    """This potential wants a tetragonal cell, but says so only when asked about every atom."""
+
+    class Lopsided(Analytic):
+        def __call__(self, geometry, orbits=None):
+            strains = np.log(np.linalg.norm(geometry.lattice, axis=0) / [3, 3, 3.3])
+            stress = np.diag(20 * strains) / geometry.volume
+            stress = orbits.average_tensor(stress) if orbits else stress
+            return Point(10 * strains @ strains, np.zeros((1, 3)), stress)
+
+    rotations = [np.roll(np.eye(3, dtype=int), shift, axis=0) for shift in range(3)]
+    cell = CUBE | {"rotations": rotations, "translations": np.zeros((3, 3))}
+    result = relax(Lopsided(None), cell, 0.01, 100)
+    assert result["status"] == "converged"
+    lengths = np.linalg.norm(result["cell"]["lattice"], axis=0)
+    np.testing.assert_allclose(lengths, [3, 3, 3.3], atol=0.005)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_neighbour_list_is_that_of_ase(seed):
+    rng = np.random.default_rng(seed)
+    skew = np.eye(3) + np.triu(rng.integers(-2, 3, (3, 3)), 1)
+    lattice = skew @ (np.diag(rng.uniform(2, 9, 3)) + rng.normal(0, 0.5, (3, 3)))
+    geometry = Geometry(lattice, np.ones(5, int), rng.uniform(-2, 2, (5, 3)))
+    expected = neighbor_list("ijD", geometry.to_atoms(), CUTOFF_ANGSTROM)
+    found, expected = (np.column_stack(pairs[:3]).round(6) for pairs in (geometry.pairs, expected))
+    np.testing.assert_allclose(sorted(found.tolist()), sorted(expected.tolist()), atol=2e-6)
