@@ -1,7 +1,7 @@
 """The checks and limits that every way of building or reading a crystal shares."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 from ase.data import chemical_symbols
@@ -20,7 +20,7 @@ MAX_FILE_BYTES = 20_000_000
 MIN_LENGTH_ANGSTROM = 0.5
 MAX_LENGTH_ANGSTROM = 1000
 
-Reading = Structure | StructureError
+Reading: TypeAlias = Structure | StructureError
 PartT = TypeVar("PartT")
 
 
