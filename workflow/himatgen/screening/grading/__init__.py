@@ -1,0 +1,1 @@
+"""Grades of novelty for structures that are not known. docs/novelty.md explains them."""
