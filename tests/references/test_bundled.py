@@ -1,47 +1,63 @@
 import pytest
-from himatgen.config import ReferencesConfig
-from himatgen.errors import HimatgenError
-from himatgen.references.load import load_collection, source_files
 from pymatgen.analysis.structure_matcher import StructureMatcher
+from pymatgen.core import Lattice, Structure
+
+from himatgen.config import ReferencesConfig
+from himatgen.crystals.write import cif_text
+from himatgen.references.load import coverage_problem, load_collection, source_files
 
 SYSTEM = ["V", "Li", "Al"]
 
 
+def references(collection):
+    return [collection.get(name) for name in collection.listings]
+
+
 @pytest.fixture(scope="module")
-def bundled():
-    return load_collection(ReferencesConfig(), SYSTEM)
+def bundled(tmp_path_factory):
+    return load_collection(ReferencesConfig(), [SYSTEM], tmp_path_factory.mktemp("cache"))
 
 
 def test_holds_the_elements_and_binaries(bundled):
-    assert (bundled.name, bundled.system, bundled.date) == ("bundled Al-Li-V", "Al-Li-V", None)
+    info = bundled.info
+    assert (info.name, info.systems) == ("bundled Al-Li-V", ("Al-Li-V",))
+    assert info.date is info.whole_table is None
     assert source_files(ReferencesConfig()) == []
-    formulas = {reference.formula for reference in bundled.references}
+    formulas = {listing.formula for listing in bundled.listings.values()}
     assert formulas >= {"Al", "Li", "V", "LiAl", "Li3Al2", "Li9Al4", "Al3V", "AlV3", "Al23V4"}
-    for reference in bundled.references:
-        structure = reference.to_structure()
+    for reference in references(bundled):
         assert reference.ordered
         assert reference.reference_id.split("-")[0] == reference.formula
-        assert structure.get_neighbor_list(4.0)[3].min() > 2.4
+        assert reference.to_structure().get_neighbor_list(4.0)[3].min() > 2.4
 
 
-def test_a_subsystem_leaves_out_the_other_element():
-    collection = load_collection(ReferencesConfig(), ["Al", "Li"])
-    assert set().union(*(entry.elements for entry in collection.references)) == {"Al", "Li"}
+def test_a_subsystem_leaves_out_the_other_element_and_needs_no_compound(tmp_path):
+    collection = load_collection(ReferencesConfig(), [["Li", "V"]], tmp_path)
+    assert {listing.formula for listing in collection.listings.values()} == {"Li", "V"}
+    assert coverage_problem(collection, ["Li", "V"]) is None
 
 
-def test_another_system_stops_with_the_remedy():
-    with pytest.raises(HimatgenError, match=r"not Al-Cu-Mg.*source: file"):
-        load_collection(ReferencesConfig(), ["Al", "Cu", "Mg"])
+def test_another_system_is_covered_only_by_its_extra_element_and_compounds(tmp_path):
+    system, mine = ["Al", "Li", "Cu"], tmp_path / "mine"
+    mine.mkdir()
+    for species, covered in [(None, False), (["Cu", "Cu"], False), (["Al", "Cu"], True)]:
+        if species:
+            structure = Structure(Lattice.cubic(3), species, [[0, 0, 0], [0.5, 0.5, 0.5]])
+            (mine / f"{species[0]}.cif").write_text(cif_text(structure, "mine"))
+        config = ReferencesConfig(extra=(str(mine),) if species else ())
+        problem = coverage_problem(load_collection(config, [system], tmp_path), system)
+        assert problem is None if covered else "not Al-Cu-Li. Set `references`" in problem
 
 
-def test_agrees_with_the_materials_project(bundled, shared_data):
+def test_agrees_with_the_materials_project(bundled, shared_data, tmp_path):
     config = ReferencesConfig(source="file", path=str(shared_data / "mp_structures.parquet"))
-    known = load_collection(config, SYSTEM).references
-    assert len(known) == 47
+    collection = load_collection(config, [SYSTEM], tmp_path)
+    assert collection.info.references == 47
+    assert collection.info.whole_table == config.path
     matcher = StructureMatcher(ltol=0.1, stol=0.12, angle_tol=3, primitive_cell=False)
-    small = [entry.to_structure() for entry in known if len(entry.species) < 100]
+    small = [entry.to_structure() for entry in references(collection) if len(entry.species) < 100]
     primitives = [structure.get_primitive_structure(0.01) for structure in small]
-    for reference in bundled.references:
+    for reference in references(bundled):
         structure = reference.to_structure()
         assert any(
             abs(other.density / structure.density - 1) < 0.1 and matcher.fit(structure, other)

@@ -4,13 +4,14 @@ import sys
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from pymatgen.core import Lattice, Structure
+
 from himatgen.config import ReferencesConfig
 from himatgen.crystals.write import cif_text
 from himatgen.errors import HimatgenError
-from himatgen.references.collection import Collection
-from himatgen.references.load import load_collection, source_files
-from himatgen.storage import read_json, write_json
-from pymatgen.core import Lattice, Structure
+from himatgen.references import table
+from himatgen.references.collection import Collection, Listing, Reference
+from himatgen.references.load import coverage_problem, load_collection, source_files
 
 SYSTEM = ["Na", "N"]
 
@@ -36,17 +37,21 @@ ROWS = [
 ]
 
 
-def config(path):
-    return ReferencesConfig(source="file", path=str(path))
+def config(path, *extra):
+    return ReferencesConfig(source="file", path=str(path), extra=tuple(map(str, extra)))
+
+
+def load(path, *extra, systems=(SYSTEM,)):
+    return load_collection(config(path, *extra), systems, path.parent / "cache")
 
 
 @pytest.fixture
 def from_table(tmp_path):
-    def load(rows):
+    def from_rows(rows, *extra, systems=(SYSTEM,)):
         pq.write_table(pa.Table.from_pylist(rows), tmp_path / "known.parquet", row_group_size=3)
-        return load_collection(config(tmp_path / "known.parquet"), SYSTEM)
+        return load(tmp_path / "known.parquet", *extra, systems=systems)
 
-    return load
+    return from_rows
 
 
 @pytest.fixture
@@ -60,15 +65,85 @@ def folder(tmp_path):
 
 def test_a_table_gives_the_rows_within_the_system(from_table):
     collection = from_table(ROWS)
-    assert (collection.name, collection.source) == ("known.parquet", "file")
-    assert [entry.formula for entry in collection.references] == ["N2", "Na", "NaN"]
-    assert collection.references[2].to_structure() == PHASES["nitride"]
+    assert (collection.info.name, collection.info.source) == ("known.parquet", "file")
+    assert [entry.formula for entry in collection.listings.values()] == ["N2", "Na", "NaN"]
+    assert collection.get("nitride") == Reference.from_structure("nitride", PHASES["nitride"])
+
+
+def test_several_systems_give_their_union_and_not_their_mixture(from_table):
+    mixture = ROWS[0] | {"material_id": "mixture", "species": [7, 17]}
+    collection = from_table([*ROWS, mixture], systems=[["Na", "Cl"], SYSTEM, ["N", "Na"]])
+    assert collection.info.systems == ("Cl-Na", "N-Na")
+    assert list(collection.listings) == ["nitrogen", "sodium", "salt", "nitride"]
+    assert collection.within(["Cl", "Na"]) == ["sodium", "salt"]
+    assert collection.within(["Na"]) == ["sodium"]
+    assert (collection.with_formula("NaN"), collection.with_formula("KF")) == (["nitride"], [])
+    assert coverage_problem(collection, SYSTEM) is None
+    assert "elemental phase of Cl" in coverage_problem(collection, ["Na", "Cl"])
+    assert "not loaded for Cl-N" in coverage_problem(collection, ["N", "Cl"])
+
+
+def test_no_system_gives_an_empty_collection(from_table, tmp_path):
+    from_table(ROWS, systems=[]).write(tmp_path / "stored.parquet")
+    assert Collection.read(tmp_path / "stored.parquet").within(SYSTEM) == []
+
+
+def test_the_stored_distance_is_the_lowest_that_a_row_gives(from_table):
+    given = [(0.5, 0.25), (None, 0.5), (float("nan"), None)]
+    rows = [
+        row | dict(zip(table.HULL_COLUMNS, pair, strict=True))
+        for row, pair in zip(ROWS, given, strict=False)
+    ]
+    listings = from_table(rows).listings
+    assert listings["sodium"] == Listing("sodium", "Na", frozenset(["Na"]), True, 2, 0.25)
+    assert [listings[name].stored_e_above_hull for name in ("nitrogen", "nitride")] == [0.5, None]
+
+
+def test_only_a_whole_table_may_lack_a_compound(from_table, monkeypatch, tmp_path):
+    rows = [*ROWS[:2], ROWS[3]]
+    monkeypatch.setattr(table, "WHOLE_STRUCTURES", 3)
+    assert "no ordered compound" in coverage_problem(from_table(rows), SYSTEM)
+    monkeypatch.setattr(table, "WHOLE_ELEMENTS", 3)
+    assert from_table(rows).info.whole_table == str(tmp_path / "known.parquet")
+    assert coverage_problem(from_table(rows), SYSTEM) is None
+
+
+def test_extra_structures_join_by_name(from_table, folder, tmp_path):
+    single = folder / "deep" / "nitride.cif"
+    collection = from_table(ROWS[:2], folder, single)
+    assert collection.info.name == "known.parquet + extra (known, nitride.cif)"
+    assert collection.with_formula("NaN") == ["extra/known/deep/nitride.cif", "extra/nitride.cif"]
+    assert collection.info.references == 6
+    assert coverage_problem(collection, SYSTEM) is None
+    assert len(source_files(config(tmp_path / "known.parquet", folder, single))) == 6
+    with pytest.raises(HimatgenError, match=r"extra/nitride\.cif twice"):
+        from_table(ROWS, single, single)
+    with pytest.raises(HimatgenError, match=r"does not exist. Set `references\.extra`"):
+        from_table(ROWS, tmp_path / "absent")
+
+
+def test_extra_structures_of_any_system_join_a_whole_table(from_table, folder, monkeypatch):
+    monkeypatch.setattr(table, "WHOLE_STRUCTURES", 2)
+    monkeypatch.setattr(table, "WHOLE_ELEMENTS", 2)
+    collection = from_table(ROWS[:2], folder / "deep" / "salt.cif")
+    assert list(collection.listings) == ["nitrogen", "sodium"]
+    whole = pq.read_table(collection.info.whole_table).to_pylist()
+    assert whole == [*ROWS[:2], ROWS[3] | {"material_id": "extra/salt.cif"}]
+
+
+def test_another_file_is_not_read_as_a_stored_collection(from_table, tmp_path):
+    from_table(ROWS)
+    with pytest.raises(HimatgenError, match="not a HiMatGen references file"):
+        Collection.read(tmp_path / "known.parquet")
 
 
 def test_the_hash_follows_the_content_and_not_the_order(from_table):
     collection = from_table(ROWS)
-    assert from_table(ROWS[::-1]) == collection
-    assert from_table([*ROWS, ROWS[0] | {"material_id": "more"}]).sha256 != collection.sha256
+    assert from_table(ROWS[::-1]).info == collection.info
+    references = [Reference.from_structure(*item) for item in PHASES.items()]
+    assert Collection.of("a", "file", [SYSTEM], references).info.sha256 == collection.info.sha256
+    moved = ROWS[0] | {"frac_coords": [0, 0, 0, 0.5, 0.5, 0.4]}
+    assert from_table([moved, *ROWS[1:]]).info.sha256 != collection.info.sha256
 
 
 @pytest.mark.parametrize(
@@ -82,8 +157,9 @@ def test_the_hash_follows_the_content_and_not_the_order(from_table):
         ([*ROWS[1:], ROWS[0] | {"species": None}], "row sodium.*missing"),
         ([*ROWS[1:], ROWS[0] | {"species": [11, None]}], "row sodium.*missing"),
         ([*ROWS[1:], ROWS[0] | {"lattice": [0.0] * 9}], "row sodium.*cell lengths"),
-        (ROWS[1:], "no ordered elemental phase of Na"),
-        (ROWS[:2], "no ordered compound"),
+        ([*ROWS[1:], ROWS[0] | {"lattice": [4.0] * 9}], "row sodium.*flat"),
+        ([*ROWS[1:], ROWS[0] | {"species": [11, 200]}], "row sodium.*1 to 103"),
+        ([*ROWS[1:], ROWS[0] | {"species": [], "frac_coords": []}], "row sodium.*no atoms"),
     ],
 )
 def test_a_bad_table_stops_with_the_cause(from_table, rows, cause):
@@ -98,10 +174,12 @@ def test_a_folder_is_read_whole_and_keeps_disorder(folder, tmp_path):
     (folder / "._two.cif").write_text("hidden")
     (folder / "deep" / "loop").symlink_to(folder)
     assert len(source_files(config(folder))) == 5
-    write_json(tmp_path / "stored.json", "references", load_collection(config(folder), SYSTEM))
-    collection = read_json(tmp_path / "stored.json", "references", Collection)
-    references = {entry.reference_id: entry for entry in collection.references}
-    assert collection.name == "known"
+    load(folder).write(tmp_path / "stored.parquet")
+    collection = Collection.read(tmp_path / "stored.parquet")
+    references = {name: collection.get(name) for name in collection.listings}
+    assert collection.info == load(folder).info
+    assert collection.info.name == "known"
+    assert collection.with_formula(references["two.CIF#2"].formula) == []
     assert set(references) == {
         "deep/sodium.cif",
         "deep/nitrogen.cif",
@@ -115,20 +193,19 @@ def test_a_folder_is_read_whole_and_keeps_disorder(folder, tmp_path):
 def test_a_linked_folder_is_followed(folder, tmp_path):
     (tmp_path / "links").mkdir()
     (tmp_path / "links" / "known").symlink_to(folder)
-    assert len(load_collection(config(tmp_path / "links"), SYSTEM).references) == 3
+    assert load(tmp_path / "links").info.references == 3
 
 
 def test_unreadable_files_stop_the_run_by_name(folder):
     (folder / "broken.cif").write_text("data_x\n_cell_length_a 4\n")
     (folder / "packed.cif.gz").write_bytes(b"\x1f\x8b")
     with pytest.raises(HimatgenError, match=r"broken\.cif: .*\n.*packed\.cif\.gz: "):
-        load_collection(config(folder), SYSTEM)
+        load(folder)
 
 
 def test_a_disordered_element_gives_no_hull(folder):
     (folder / "deep" / "sodium.cif").write_text(cif_text(cubic({"Na": 0.9}, "Na"), "sodium"))
-    with pytest.raises(HimatgenError, match="no ordered elemental phase of Na"):
-        load_collection(config(folder), SYSTEM)
+    assert "no ordered elemental phase of Na" in coverage_problem(load(folder), SYSTEM)
 
 
 def test_a_wrong_path_stops_with_the_remedy(tmp_path):
@@ -138,10 +215,10 @@ def test_a_wrong_path_stops_with_the_remedy(tmp_path):
         source_files(config(tmp_path))
     (tmp_path / "known.csv").write_text("material_id\n")
     with pytest.raises(HimatgenError, match="as a Parquet table"):
-        load_collection(config(tmp_path / "known.csv"), SYSTEM)
+        load(tmp_path / "known.csv")
 
 
 def test_the_snakefile_can_import_it_without_the_readers():
     code = "import sys, himatgen.references.load; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"pymatgen.core", "pyarrow", "gemmi"} & set(modules)
+    assert not {"pymatgen.core", "pyarrow", "pandas", "gemmi"} & set(modules)

@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-import pyarrow as pa
-
 from himatgen.crystals.formats import structure_format
 from himatgen.crystals.read import read_structures
 from himatgen.errors import HimatgenError, StructureError
@@ -20,16 +18,6 @@ def path_part(text: str, setting: str, scope: Scope) -> Part:
         return table_part(path, scope)
     references = _references(path if path.is_dir() else path.parent, files, scope)
     return Part(path.resolve().name, to_rows((reference, None) for reference in references))
-
-
-def extra_part(text: str, scope: Scope) -> Part:
-    """Ids start with `extra/` and the file's or folder's name, which keeps several apart."""
-    part = path_part(text, "references.extra", scope)
-    path = Path(text).expanduser()
-    named = path.is_file() and structure_format(path)
-    prefix = "extra/" if named else f"extra/{part.name}/"
-    ids = pa.array([prefix + name for name in part.rows["reference_id"].to_pylist()], pa.string())
-    return Part(part.name, part.rows.set_column(0, "reference_id", ids))
 
 
 def _references(root: Path, files: list[Path], scope: Scope) -> Iterator[Reference]:

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from himatgen.references.rows import Part, Scope
 
 BUNDLED_ELEMENTS = frozenset({"Al", "Li", "V"})
+# The API is asked for each subsystem by name, and their number doubles with each element.
+API_MAX_ELEMENTS = 10
 
 
 def source_files(config: ReferencesConfig) -> list[Path]:
@@ -29,29 +31,37 @@ def load_collection(
     config: ReferencesConfig, systems: Iterable[Sequence[str]], cache: Path
 ) -> Collection:
     """Every reference whose elements all lie in one of the systems."""
-    from himatgen.references.files import extra_part
+    from himatgen.references.extra import extra_part, joined
     from himatgen.references.rows import Scope
 
     scope = Scope(systems)
     # The user's files first, so that a fault in one is named before a long download.
-    extras = [extra_part(path, scope) for path in config.extra]
-    base = _source(config, scope, cache / "references")
-    name = base.name
+    extras = [extra_part(path) for path in config.extra]
+    part = _source(config, scope, cache / "references")
     if extras:
-        name += f" + extra ({', '.join(sorted(extra.name for extra in extras))})"
-    parts = [part.rows for part in (base, *extras)]
+        part = joined(part, extras, scope, cache / "references" / "with-extra")
     return Collection.from_rows(
-        name, config.source, scope.names, parts, base.date, base.whole_table
+        part.name, config.source, scope.names, [part.rows], part.date, part.whole_table
     )
 
 
 def _source(config: ReferencesConfig, scope: Scope, cache: Path) -> Part:
+    if config.path is not None:
+        from himatgen.references.files import path_part
+
+        return path_part(config.path, "references.path", scope)
+    if config.source == "mp-download":
+        from himatgen.references.mp_download import snapshot_part
+
+        return snapshot_part(config.url, scope, cache / config.source)
+    if config.source == "mp-api":
+        from himatgen.references.mp_api import api_part
+
+        systems = [name.split("-") for name in scope.names if name.count("-") < API_MAX_ELEMENTS]
+        return api_part(config.url, systems, cache / config.source)
     from himatgen.references.bundled import bundled_references
-    from himatgen.references.files import path_part
     from himatgen.references.rows import Part, to_rows
 
-    if config.path is not None:
-        return path_part(config.path, "references.path", scope)
     rows = to_rows((entry, None) for entry in bundled_references() if scope.holds(entry.elements))
     return Part(f"bundled {system_name(BUNDLED_ELEMENTS)}", rows)
 
@@ -75,6 +85,11 @@ def coverage_problem(collection: Collection, elements: Iterable[str]) -> str | N
                 "`{source: file, path: ...}`, or give that system's elemental phases and "
                 "compounds in `references.extra`; docs/references.md describes each."
             )
+    if info.source == "mp-api" and len(wanted) > API_MAX_ELEMENTS:
+        return (
+            f"`mp-api` fetches systems of up to {API_MAX_ELEMENTS} elements, and {system} has "
+            f"{len(wanted)}. Set `references` to `{{source: mp-download}}`."
+        )
     if system not in info.systems and not any(
         wanted.issubset(name.split("-")) for name in info.systems
     ):

@@ -17,7 +17,10 @@ from himatgen.errors import HimatgenError, StructureError
 from himatgen.references.collection import system_name
 from himatgen.references.rows import SCHEMA, Part, Scope
 
-COLUMNS = ["material_id", "lattice", "species", "frac_coords"]
+TABLE_SCHEMA = pa.schema(
+    [("material_id", pa.string()), *map(SCHEMA.field, ("lattice", "species", "frac_coords"))]
+)
+COLUMNS = TABLE_SCHEMA.names
 HULL_COLUMNS = ["energy_above_hull", "energy_above_hull_2024_approx"]
 BATCH_ROWS = 4096
 

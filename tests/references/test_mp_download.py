@@ -1,0 +1,146 @@
+import gzip
+import hashlib
+import io
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pandas as pd
+import pytest
+from pymatgen.analysis.phase_diagram import PDEntry, PhaseDiagram
+from pymatgen.core import Composition, Lattice, Structure
+from pymatgen.entries.computed_entries import ComputedStructureEntry
+
+from himatgen.config import ReferencesConfig
+from himatgen.errors import HimatgenError
+from himatgen.references import mp_download, table
+from himatgen.references.dft_hull import hull_distances
+from himatgen.references.load import load_collection
+
+CUT = 100_000
+
+
+def entry(species, energy, correction=0.0):
+    structure = Structure(Lattice.cubic(4), species, [[0, 0, 0], [0.5, 0.5, 0.25]])
+    return ComputedStructureEntry(structure, energy, correction)
+
+
+ENTRIES = [
+    ("mp-1", entry(["Li", "Li"], -4.0)),
+    ("mp-2", entry(["O", "O"], -10.0)),
+    ("mp-3", entry(["Li", "O"], -9.0, correction=-1.0)),
+    ("mp-4", entry(["Li", "O"], -9.5)),
+    ("mp-4", entry(["Li", "O"], -9.5)),
+    ("mp-5", entry(["V", "O"], -20.0)),
+]
+
+
+@pytest.fixture(scope="module")
+def archive():
+    """Written by pandas, as the published file is, and padded so that a cut falls in its body."""
+    frame = pd.DataFrame(
+        [(name, item.as_dict() | {"data": {"text": "x" * 50_000}}) for name, item in ENTRIES],
+        columns=["material_id", "entry"],
+    )
+    frame.to_json(text := io.StringIO())
+    return gzip.compress(text.getvalue().encode(), compresslevel=0)
+
+
+class Host:
+    """Serves one file. `script` holds what goes wrong with the next requests."""
+
+    def __init__(self, body):
+        self.body, self.script, self.starts = body, [], []
+
+    def __call__(self, request):
+        start = int(request.headers.get("Range", "bytes=0-")[6:-1])
+        self.starts.append(start)
+        fault = self.script.pop(0) if self.script else None
+        if isinstance(fault, int):
+            return fault, {"Retry-After": 0}, b"not the file"
+        if start >= len(self.body):
+            return 416, {}, b""
+        if fault == "no range":
+            start = 0
+        rest, size = self.body[start:], len(self.body)
+        headers = {"Content-Range": f"bytes {start}-{size - 1}/{size}"} if start else {}
+        headers["Content-Length"] = len(rest)
+        return 206 if start else 200, headers, rest[:CUT] if fault == "cut" else rest
+
+
+@pytest.fixture
+def host(serve, archive, monkeypatch, tmp_path):
+    monkeypatch.setattr(mp_download, "MD5", hashlib.md5(archive).hexdigest())
+    monkeypatch.setattr(mp_download, "BATCH_ROWS", 2)
+    host = Host(archive)
+    config = ReferencesConfig(source="mp-download", url=f"{serve(host)}/files/1")
+    host.load = lambda system=("Li", "O"): load_collection(config, [system], tmp_path)
+    host.file = tmp_path / "references" / "mp-download" / mp_download.FILE_NAME
+    host.file.parent.mkdir(parents=True)
+    return host
+
+
+def test_the_file_becomes_a_dated_table_and_is_fetched_once(host, monkeypatch):
+    monkeypatch.setattr(table, "WHOLE_STRUCTURES", 5)
+    monkeypatch.setattr(table, "WHOLE_ELEMENTS", 3)
+    with ThreadPoolExecutor() as pool:
+        collection, other = pool.map(host.load, [["Li", "O"], ["V", "O"]])
+    distances = {name: x.stored_e_above_hull for name, x in collection.listings.items()}
+    assert distances == {"mp-1": 0, "mp-2": 0, "mp-3": 0, "mp-4": 0.25}
+    assert collection.get("mp-3").to_structure() == ENTRIES[2][1].structure
+    assert list(other.listings) == ["mp-2", "mp-5"]
+    assert collection.info.date == "2023-02-07"
+    assert len(pd.read_parquet(collection.info.whole_table)) == 5
+    assert host.load().info == collection.info
+    assert host.starts == [0]
+    assert not host.file.exists()
+
+
+@pytest.mark.parametrize("second", ["cut", "no range", 429])
+def test_a_cut_download_is_resumed(host, second):
+    host.script = ["cut", second]
+    assert host.load().info.references == 4
+    assert host.starts[0] == 0 < host.starts[1] <= CUT
+
+
+@pytest.mark.parametrize("status", [202, 404])
+def test_a_later_run_resumes_what_a_failed_one_left(host, status):
+    host.script = ["cut", status]
+    with pytest.raises(HimatgenError, match=rf"{status}.*\nRun again to resume"):
+        host.load()
+    kept = host.file.stat().st_size
+    assert host.load().info.references == 4
+    assert host.starts[-1] == kept > 0
+
+
+def test_a_wrong_checksum_stops_and_keeps_nothing(host, archive):
+    host.body = archive[:-1] + b"?"
+    with pytest.raises(HimatgenError, match="MD5 checksum"):
+        host.load()
+    assert not list(host.file.parent.glob("2023*"))
+
+
+def test_a_damaged_file_of_full_length_is_replaced_by_the_next_run(host, archive):
+    host.file.write_bytes(archive[::-1])
+    with pytest.raises(HimatgenError, match="MD5 checksum"):
+        host.load()
+    assert host.load().info.references == 4
+
+
+def test_a_file_copied_into_the_cache_needs_no_network(host, archive):
+    host.file.write_bytes(archive)
+    assert host.load().info.references == 4
+    assert host.starts == []
+
+
+def test_hull_distances_agree_with_pymatgen():
+    rng, elements = np.random.default_rng(0), ["Li", "O", "Ti", "V"]
+    counts = [row for row in [*np.eye(4, dtype=int), *rng.integers(0, 3, (80, 4))] if row.any()]
+    contents = [{e: int(n) for e, n in zip(elements, row, strict=True) if n} for row in counts]
+    energies = [-3 - rng.random() * min(len(atoms), 2) for atoms in contents]
+    entries = [
+        PDEntry(Composition(atoms), energy * sum(atoms.values()))
+        for atoms, energy in zip(contents, energies, strict=True)
+    ]
+    diagram = PhaseDiagram(entries)
+    expected = [diagram.get_e_above_hull(item) for item in entries]
+    assert hull_distances(contents, energies) == pytest.approx(expected, abs=1e-5)
