@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import ijson
+import ijson  # type: ignore[import-untyped]
 import pyarrow as pa
 import pyarrow.parquet as pq
 from ase.data import atomic_numbers
