@@ -16,6 +16,7 @@ CUBE = {"lattice": (3 * np.eye(3)).tolist(), "numbers": [13], "frac_coords": [[0
 
 class Analytic:
     elements = range(1, 90)
+    uses_symmetry = True
 
     def __init__(self, function):
         self.function, self.seen = function, []

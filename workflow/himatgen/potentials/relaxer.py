@@ -17,7 +17,7 @@ from himatgen.progress import Progress
 from himatgen.storage import digest
 
 # Raise this with any change that alters a result: it is part of every cache key.
-ALGORITHM_VERSION = 1
+ALGORITHM_VERSION = 2
 
 ResultT = TypeVar("ResultT", Evaluation, Relaxation)
 

@@ -18,12 +18,14 @@ class SetupError(Exception):
 
 class Model(Protocol):
     elements: Collection[int]
+    uses_symmetry: bool  # Given `orbits`, it evaluates the symmetry-distinct atoms only.
 
-    def __call__(self, geometry: Geometry, orbits: Orbits | None = None) -> Point:
-        """Given `orbits`, a model may evaluate the symmetry-distinct atoms only."""
+    def __call__(self, geometry: Geometry, orbits: Orbits | None = None) -> Point: ...
 
 
 class CalculatorModel:
+    uses_symmetry = False
+
     def __init__(self, calculator: Any, elements: Collection[int]) -> None:
         self.calculator, self.elements = calculator, elements
 

@@ -1,5 +1,6 @@
 """One relaxation: guard, force call, convergence test, step."""
 
+from collections.abc import Generator
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,10 @@ from .models import Model
 from .optimiser import Optimiser
 from .orbits import Orbits
 
+Message = dict[str, Any]
+# Yields what to evaluate, is sent the answer, and returns the result. So many can share a batch.
+Trajectory = Generator[tuple[Geometry, Orbits | None], Point, Message]
+
 
 def residual(geometry: Geometry, point: Point) -> float:
     """At least what ASE compares with fmax in a new FrechetCellFilter, in any orientation."""
@@ -17,19 +22,29 @@ def residual(geometry: Geometry, point: Point) -> float:
     return float(max(np.linalg.norm(point.forces, axis=1).max(), virial))
 
 
-def relax(model: Model, cell: dict[str, Any], fmax: float, max_steps: int) -> dict[str, Any]:
+def relax(model: Model, cell: Message, fmax: float, max_steps: int) -> Message:
+    steps = trajectory(model, cell, fmax, max_steps)
+    try:
+        wanted = next(steps)
+        while True:
+            wanted = steps.send(model(*wanted))
+    except StopIteration as end:
+        return dict(end.value)
+
+
+def trajectory(model: Model, cell: Message, fmax: float, max_steps: int) -> Trajectory:
     start = geometry = Geometry.from_message(cell)
     lowest: tuple[Geometry, Point] | None = None
     calls = 0
 
-    def evaluate(orbits: Orbits | None) -> Point:
+    def evaluate(orbits: Orbits | None) -> Generator[tuple[Geometry, Orbits | None], Point, Point]:
         nonlocal calls
         calls += 1
-        point = model(geometry, orbits)
+        point = yield geometry, orbits
         check_point(point)
         return point
 
-    def result(status: str, reason: str, found: tuple[Geometry, Point] | None) -> dict[str, Any]:
+    def result(status: str, reason: str, found: tuple[Geometry, Point] | None) -> Message:
         return {
             "status": status,
             "reason": reason,
@@ -41,16 +56,16 @@ def relax(model: Model, cell: dict[str, Any], fmax: float, max_steps: int) -> di
     try:
         check_input(start, model.elements)
         orbits = None
-        if len(cell.get("rotations", ())) > 1:
+        if model.uses_symmetry and len(cell.get("rotations", ())) > 1:
             orbits = Orbits(start, np.array(cell["rotations"]), np.array(cell["translations"]))
             geometry = orbits.geometry
         optimiser = Optimiser()
         for step in range(max_steps + 1):
             check_geometry(geometry, start)
-            point = evaluate(orbits)
+            point = yield from evaluate(orbits)
             if orbits and residual(geometry, point) < fmax:
                 orbits = None  # The verdict comes from every atom, with nothing imposed.
-                point = evaluate(orbits)
+                point = yield from evaluate(orbits)
             left = residual(geometry, point)
             if left < fmax:
                 return result("converged", "", (geometry, point))

@@ -4,6 +4,7 @@ Features are lists over the degree l of arrays [atoms, 2l + 1, channels].
 """
 
 import itertools
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -52,11 +53,13 @@ class Layer(NamedTuple):
 
 
 class SevenNet:
+    uses_symmetry = True
+
     def __init__(self, checkpoint: str) -> None:
         stored = torch.load(checkpoint, map_location="cpu", weights_only=False)
         state = stored["model_state_dict"]
         self._types = stored["config"]["_type_map"]
-        self.elements = list(self._types)
+        self.elements: Collection[int] = list(self._types)
         self._frequencies = state["edge_embedding.basis_function.coeffs"]
         (self._embedding,) = _linear(state, "onehot_to_feature_x", [len(self._types)], [128])
         self._layers = [_read_layer(state, index) for index in range(LAYERS)]
