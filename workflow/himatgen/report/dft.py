@@ -123,8 +123,8 @@ def _atomic_shares(name: str, candidate: Composition, phases: list[Composition])
     shares, residual = nnls(corners, [candidate.get_atomic_fraction(e) for e in elements])
     if residual > 1e-6:
         raise HimatgenError(
-            f"The competing phases of {name} do not add up to its composition, so its files in "
-            "the results have been changed. Repeat the run or screen."
+            f"The competing phases of {name} do not add up to its composition: one has no "
+            "relaxed structure, or its file was changed. Leave this candidate out."
         )
     return [round(float(share), 10) for share in shares]
 
