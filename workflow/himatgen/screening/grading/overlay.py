@@ -88,7 +88,7 @@ class _Anchor:
         self.vectors = indices @ pattern.reciprocal
         self.lengths = np.linalg.norm(self.vectors, axis=1)
         self.angles = _angles(self.vectors, self.vectors)
-        self.inverse = np.linalg.inv(indices)
+        self.inverse: Floats = np.linalg.inv(indices).astype(float)
         self.factors = pattern.factors(indices)
         self.amplitudes = np.linalg.norm(self.factors, axis=1)
         # Of each pair of opposite reflections, one says all.
@@ -112,7 +112,7 @@ class Overlay:
     shift: Floats
 
     def reversed(self) -> Overlay:
-        inverse = np.linalg.inv(self.matrix)
+        inverse = np.linalg.inv(self.matrix).astype(float)
         return Overlay(self.target, self.source, inverse, -self.shift @ inverse)
 
     @cached_property
