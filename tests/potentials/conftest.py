@@ -13,13 +13,22 @@ from himatgen.potentials.spec import resolve_potential
 TESTS = Path(__file__).resolve().parents[1]
 
 
+def interpreter(name):
+    variable = f"HIMATGEN_TEST_{name.upper()}_PYTHON"
+    python = os.environ.get(variable, str(TESTS.parent / f".venv-{name}" / "bin" / "python"))
+    if not Path(python).exists():
+        pytest.skip(f"needs an interpreter with {name}: set {variable}")
+    return python
+
+
 @pytest.fixture(scope="session")
 def mace_interpreter():
-    default = TESTS.parent / ".venv-mace" / "bin" / "python"
-    python = os.environ.get("HIMATGEN_TEST_MACE_PYTHON", str(default))
-    if not Path(python).exists():
-        pytest.skip("needs an interpreter with mace-torch: set HIMATGEN_TEST_MACE_PYTHON")
-    return python
+    return interpreter("mace")
+
+
+@pytest.fixture(scope="session")
+def torchsim_interpreter():
+    return interpreter("torchsim")
 
 
 @pytest.fixture(scope="session")

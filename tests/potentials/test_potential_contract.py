@@ -13,17 +13,19 @@ from himatgen.config import RelaxationConfig
 from himatgen.crystals.cell import Cell
 from himatgen.potentials.relaxer import Relaxer
 from himatgen.potentials.spec import resolve_potential
+from himatgen.potentials.symmetry import primitive_with_symmetry
 
 
-@pytest.fixture(scope="module", params=["sevennet-l3i5", "chgnet", "mace"])
+@pytest.fixture(scope="module", params=["sevennet-l3i5", "chgnet", "mace", "torchsim"])
 def relaxer(request, tmp_path_factory):
     cache, python = tmp_path_factory.mktemp("cache"), None
-    if request.param == "mace":
+    if request.param in ("mace", "torchsim"):
+        python = request.getfixturevalue(f"{request.param}_interpreter")
         potential = request.getfixturevalue("tiny_potential")
-        python = request.getfixturevalue("mace_interpreter")
     else:
         potential = resolve_potential(request.param, {}, cache)
-    with Relaxer(potential, RelaxationConfig(), cache=cache, workers=1, python=python) as relaxer:
+    options = {"cache": cache, "python": python, "batched": request.param == "torchsim"}
+    with Relaxer(potential, RelaxationConfig(), workers=1, **options) as relaxer:
         yield relaxer
 
 
@@ -123,6 +125,18 @@ def test_a_result_does_not_depend_on_what_the_worker_did_before(relaxer, rattled
     relaxer.relax(rattled(5))
     request = {"kind": "relaxation", "cell": rattled(6).model_dump()} | dict(relaxer.settings)
     assert relaxer.pool.ask(request) == relaxer.pool.ask(request)
+
+
+def test_a_result_does_not_depend_on_its_batch(relaxer, rattled):
+    overlapping = rattled().model_copy(update={"frac_coords": ((0, 0, 0),) * 4})
+    larger = (rattled().to_structure() * (2, 1, 1)).perturb(0.05, seed=0)
+    cells = [rattled(7), overlapping, Cell.from_structure(larger), rattled(8), rattled(7)]
+    together = relaxer.relax_many(cells, "test")
+    assert [result.status for result in together] == ["converged", "failed", *["converged"] * 3]
+    for cell, result in zip(cells[2:], together[2:], strict=True):
+        request = {"kind": "relaxation", "cell": primitive_with_symmetry(cell)}
+        alone = relaxer.pool.ask(request | dict(relaxer.settings))["result"]
+        assert result.energy_ev_per_atom == pytest.approx(alone["energy_ev_per_atom"], abs=1e-6)
 
 
 def test_an_atom_with_no_neighbours_feels_no_force(relaxer):

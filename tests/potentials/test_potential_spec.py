@@ -126,6 +126,11 @@ def test_cuda_with_no_gpu_fails_with_the_cause(make_relaxer, rattled, monkeypatc
         relaxer.relax(rattled())
 
 
+def test_only_mace_is_batched(make_relaxer):
+    with pytest.raises(HimatgenError, match="needs a MACE potential, not sevennet-l3i5"):
+        make_relaxer(batched=True)
+
+
 def test_the_light_modules_stay_light():
     code = (
         "import sys, himatgen.potentials.download, himatgen.potentials.results, "

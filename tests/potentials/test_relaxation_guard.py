@@ -2,12 +2,14 @@
 
 import numpy as np
 import pytest
+import torch
 from ase.build import bulk
 from ase.calculators.emt import EMT
 from ase.filters import FrechetCellFilter
 from ase.neighborlist import neighbor_list
 from ase.optimize import FIRE
 
+from himatgen.potentials.worker.answers import answer
 from himatgen.potentials.worker.geometry import CUTOFF_ANGSTROM, Geometry, Point
 from himatgen.potentials.worker.relax import relax
 
@@ -117,3 +119,47 @@ def test_the_neighbour_list_is_that_of_ase(seed):
     expected = neighbor_list("ijD", geometry.to_atoms(), CUTOFF_ANGSTROM)
     found, expected = (np.column_stack(pairs[:3]).round(6) for pairs in (geometry.pairs, expected))
     np.testing.assert_allclose(sorted(found.tolist()), sorted(expected.tolist()), atol=2e-6)
+
+
+class SmallDevice(Analytic):
+    """Holds three crystals at a time, and raises on gold."""
+
+    elements = (13, 79)
+    max_bonds = 10**6
+    overflows = largest = 0
+
+    def __call__(self, geometry, orbits=None):
+        return self.many([geometry])[0]
+
+    def many(self, geometries):
+        if len(geometries) > 3:
+            self.overflows += 1
+            raise torch.OutOfMemoryError
+        if any(79 in geometry.numbers for geometry in geometries):
+            raise ValueError("no gold")
+        self.largest = max(self.largest, len(geometries))
+        return [self.function(geometry) for geometry in geometries]
+
+
+REQUEST = {"kind": "relaxation", "fmax_ev_per_angstrom": 0.01, "max_steps": 100}
+
+
+def test_a_batch_is_split_when_memory_runs_out_or_a_structure_raises():
+    cells = [CUBE | {"lattice": (2.6 + 0.02 * index) * np.eye(3)} for index in range(12)]
+    cells[4] = CUBE | {"numbers": [79]}
+    model = SmallDevice(emt)
+    replies = answer(model, REQUEST | {"cells": cells})["replies"]
+    assert replies == [answer(model, REQUEST | {"cell": cell}) for cell in cells]
+    assert "ValueError: no gold" in replies.pop(4)["error"]
+    assert {reply["result"]["status"] for reply in replies} == {"converged"}
+    assert model.largest == 3
+    assert 0 < model.overflows <= 4  # It learns the limit, and does not hit it on every step.
+
+
+@pytest.mark.parametrize("structures", [{"cell": CUBE}, {"cells": [CUBE, CUBE]}])
+def test_a_broken_device_is_no_verdict_on_a_structure(structures):
+    def broken(geometry):
+        raise RuntimeError("device lost")
+
+    with pytest.raises(RuntimeError, match="device lost"):
+        answer(SmallDevice(broken), REQUEST | structures)

@@ -21,11 +21,13 @@ CRYSTALS = {
 
 @pytest.fixture(scope="module")
 def models(sevennet_potential):
+    import torch
     from sevenn.calculator import SevenNetCalculator
 
     from himatgen.potentials.worker.models import CalculatorModel
     from himatgen.potentials.worker.sevennet import SevenNet
 
+    torch.set_num_threads(1)
     stock = SevenNetCalculator("7net-l3i5", device="cpu")
     return SevenNet(sevennet_potential.checkpoint), CalculatorModel(stock, list(stock.type_map))
 

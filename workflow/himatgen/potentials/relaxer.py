@@ -1,12 +1,14 @@
 """The one interface to every potential."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Self
 
 from himatgen.config import RelaxationConfig
 from himatgen.crystals.cell import Cell
+from himatgen.errors import HimatgenError
 from himatgen.potentials.cache import ResultCache
 from himatgen.potentials.pool import WorkerPool
 from himatgen.potentials.process import Message, worker_command, worker_environment
@@ -18,13 +20,14 @@ from himatgen.storage import digest
 
 # Raise this with any change that alters a result: it is part of every cache key.
 ALGORITHM_VERSION = 2
-
-ResultT = TypeVar("ResultT", Evaluation, Relaxation)
+# Structures sent at once when batched. They are stored when the last of them is done.
+BATCH_SIZE = 256
 
 
 class Relaxer:
     """Evaluates and relaxes crystals in worker processes. Any thread may call any method.
 
+    With `batched`, the structures of one `relax_many` share their force calls through TorchSim.
     `secrets` names environment variables to keep from the workers, beside those whose names
     look like a key's.
     """
@@ -39,20 +42,26 @@ class Relaxer:
         python: str | None = None,
         launcher: Sequence[str] = (),
         device: str = "cpu",
+        batched: bool = False,
         secrets: Sequence[str] = (),
     ) -> None:
+        if batched and potential.family != "mace":
+            raise HimatgenError(
+                f"Batched relaxation needs a MACE potential, not {potential.name}. "
+                "Choose one, or set `compute.batched: false`."
+            )
         self.potential, self.settings = potential, settings
-        self._threads = workers
+        self._threads, self._batched = workers, batched
         self._cache = ResultCache(cache)
         self._identity = [
             ALGORITHM_VERSION,
-            device,
+            f"{device} batched" if batched else device,
             potential.model_dump(include={"family", "sha256", "head", "versions"}),
         ]
         self.pool = WorkerPool(
             [*launcher, *worker_command(python, "serve")],
             worker_environment(python, secrets),
-            setup=potential.model_dump() | {"device": device},
+            setup=potential.model_dump() | {"device": device, "batched": batched},
             size=workers,
         )
 
@@ -63,46 +72,62 @@ class Relaxer:
         self.pool.close()
 
     def evaluate(self, cell: Cell) -> Evaluation:
-        return self._result("evaluation", Evaluation, cell, {}, Cell.model_dump, {})
+        key = self._key(cell, {})
+        with self._cache.claim([key]):
+            if stored := self._cache.get("evaluation", key, Evaluation):
+                return stored
+            reply = self.pool.ask({"kind": "evaluation", "cell": cell.model_dump()})
+            if "error" in reply:
+                return Evaluation(reason=reply["error"])
+            return self._cache.put("evaluation", key, Evaluation(**reply["result"]))
 
     def relax(self, cell: Cell) -> Relaxation:
-        settings, failure = self.settings.model_dump(), {"status": "failed"}
-        return self._result(
-            "relaxation", Relaxation, cell, settings, primitive_with_symmetry, failure
-        )
+        return self._relax_group([cell])[0]
 
     def relax_many(self, cells: Sequence[Cell], label: str) -> list[Relaxation]:
         """Results in the order of `cells`."""
         progress = Progress(label, len(cells))
         # The largest go first, so that no worker is left alone with one at the end.
         order = sorted(range(len(cells)), key=lambda index: -len(cells[index].numbers))
+        size = min(BATCH_SIZE, 1 + len(cells) // self._threads) if self._batched else 1
+        count = math.ceil(len(cells) / size)
+        results: dict[int, Relaxation] = {}
         threads = ThreadPoolExecutor(self._threads)
         try:
-            futures = {index: threads.submit(self.relax, cells[index]) for index in order}
-            for future in as_completed(futures.values()):
-                future.result()
-                progress.advance()
+            groups = {
+                threads.submit(self._relax_group, [cells[index] for index in group]): group
+                for group in (order[first::count] for first in range(count))
+            }
+            for future in as_completed(groups):
+                for index, result in zip(groups[future], future.result(), strict=True):
+                    results[index] = result
+                    progress.advance()
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
-        return [futures[index].result() for index in range(len(cells))]
+        return [results[index] for index in range(len(cells))]
 
-    def _result(
-        self,
-        kind: str,
-        model: type[ResultT],
-        cell: Cell,
-        settings: Message,
-        prepare: Callable[[Cell], Message],
-        failure: Message,
-    ) -> ResultT:
+    def _relax_group(self, cells: Sequence[Cell]) -> list[Relaxation]:
+        keys = [self._key(cell, self.settings.model_dump()) for cell in cells]
+        with self._cache.claim(keys):
+            known = {k: r for k in keys if (r := self._cache.get("relaxation", k, Relaxation))}
+            missing = {key: cell for key, cell in zip(keys, cells, strict=True) if key not in known}
+            for key, reply in zip(missing, self._ask(list(missing.values())), strict=True):
+                if "error" in reply:  # It may not happen on another machine, so it is not stored.
+                    known[key] = Relaxation(status="failed", reason=reply["error"])
+                else:
+                    known[key] = self._cache.put("relaxation", key, Relaxation(**reply["result"]))
+        return [known[key] for key in keys]
+
+    def _ask(self, cells: Sequence[Cell]) -> list[Message]:
+        request = {"kind": "relaxation"} | self.settings.model_dump()
+        prepared = [primitive_with_symmetry(cell) for cell in cells]
+        if len(prepared) > 1:
+            reply = self.pool.ask(request | {"cells": prepared})
+            if "error" not in reply:
+                return list(reply["replies"])
+        # After a batch has crashed, going one by one finds the structure that is to blame.
+        return [self.pool.ask(request | {"cell": cell}) for cell in prepared]
+
+    def _key(self, cell: Cell, settings: Message) -> str:
         # Not `cell.key`: the order of the sites changes the rounding, and so the result.
-        key = digest([self._identity, settings, cell.model_dump()])
-        with self._cache.claim(key):
-            if stored := self._cache.get(kind, key, model):
-                return stored
-            reply = self.pool.ask({"kind": kind, "cell": prepare(cell), **settings})
-            if "error" in reply:  # It may not happen on another machine, so it is not stored.
-                return model.model_validate(failure | {"reason": reply["error"]})
-            result = model.model_validate(reply["result"])
-            self._cache.put(kind, key, result)
-            return result
+        return digest([self._identity, settings, cell.model_dump()])

@@ -1,23 +1,40 @@
 """From a request to its reply."""
 
-from typing import Any
+from typing import cast
 
 import numpy as np
 from ase.units import GPa
 
+from .batches import BatchModel, relax_together
 from .geometry import Geometry
 from .guard import Tripped, check_input, check_point
 from .models import Model
-from .relax import relax
-
-Message = dict[str, Any]
+from .relax import Message, relax
 
 
 def answer(model: Model, request: Message) -> Message:
+    try:
+        return _answer(model, request)
+    except Exception as error:
+        return _failure(model, f"{type(error).__name__}: {error}")
+
+
+def _failure(model: Model, cause: str) -> Message:
+    # If the potential or its device is what broke, this raises and ends the worker.
+    check_health(model)
+    return {"error": f"The potential failed on this structure ({cause[:300]})."}
+
+
+def _answer(model: Model, request: Message) -> Message:
     if request["kind"] == "evaluation":
         return _evaluate(model, Geometry.from_message(request["cell"]))
     fmax, max_steps = request["fmax_ev_per_angstrom"], request["max_steps"]
-    return {"result": relax(model, request["cell"], fmax, max_steps)}
+    if "cell" in request:
+        return {"result": relax(model, request["cell"], fmax, max_steps)}
+    results = relax_together(cast(BatchModel, model), request["cells"], fmax, max_steps)
+    return {
+        "replies": [_failure(model, r) if isinstance(r, str) else {"result": r} for r in results]
+    }
 
 
 def check_health(model: Model) -> None:

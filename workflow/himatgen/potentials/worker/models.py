@@ -43,7 +43,13 @@ class CalculatorModel:
 
 
 def load_model(
-    family: str, checkpoint: str, sha256: str, head: str | None, device: str, **_: object
+    family: str,
+    checkpoint: str,
+    sha256: str,
+    head: str | None,
+    device: str,
+    batched: bool,
+    **_: object,
 ) -> Model:
     torch.set_num_threads(1)
     if device != "cpu" and not torch.cuda.is_available():
@@ -61,11 +67,12 @@ def load_model(
             f"{checkpoint} has changed since this run first read it. Put the old file back, or "
             "start a new `run`."
         )
-    loaders = {"mace": _mace, "sevennet": _sevennet, "chgnet": _chgnet}
-    return loaders[family](checkpoint, head, device)
+    if family == "mace":
+        return _mace(checkpoint, head, device, batched)
+    return {"sevennet": _sevennet, "chgnet": _chgnet}[family](checkpoint, device)
 
 
-def _mace(checkpoint: str, head: str | None, device: str) -> Model:
+def _mace(checkpoint: str, head: str | None, device: str, batched: bool) -> Model:
     from mace.calculators import MACECalculator
 
     try:
@@ -81,11 +88,20 @@ def _mace(checkpoint: str, head: str | None, device: str) -> Model:
     if head not in heads and (head is not None or len(heads) > 1):
         problem = "has several heads" if head is None else f"has no head '{head}'"
         raise SetupError(f"{checkpoint} {problem}. Set `head` to one of: {', '.join(heads)}.")
+    if batched:
+        try:
+            from .torchsim import TorchSimMace
+        except ImportError as error:
+            raise SetupError(
+                f"Batched relaxation needs TorchSim ({error}). Under Python 3.12 or later, "
+                "run pip install 'himatgen[torchsim]'."
+            ) from None
+        return TorchSimMace(network, head or heads[0], device)
     calculator = MACECalculator(models=network, device=device, head=head or heads[0])
     return CalculatorModel(calculator, elements)
 
 
-def _sevennet(checkpoint: str, head: str | None, device: str) -> Model:
+def _sevennet(checkpoint: str, device: str) -> Model:
     if device == "cpu":
         from .sevennet import SevenNet
 
@@ -96,7 +112,7 @@ def _sevennet(checkpoint: str, head: str | None, device: str) -> Model:
     return CalculatorModel(calculator, list(calculator.type_map))
 
 
-def _chgnet(checkpoint: str, head: str | None, device: str) -> Model:
+def _chgnet(checkpoint: str, device: str) -> Model:
     from chgnet.model import CHGNet, CHGNetCalculator
 
     network = CHGNet.from_file(checkpoint, mlp_out_bias=False, version="0.3.0")

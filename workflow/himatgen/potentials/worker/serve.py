@@ -34,15 +34,7 @@ def main() -> None:
         return
     send({})
     while True:
-        request = json.loads(requests.get())
-        try:
-            reply = answer(model, request)
-        except Exception as error:
-            # If the potential or its device is what broke, this raises and ends the worker.
-            check_health(model)
-            cause = f"{type(error).__name__}: {error}"[:300]
-            reply = {"error": f"The potential failed on this structure ({cause})."}
-        send(reply)
+        send(answer(model, json.loads(requests.get())))
 
 
 def _listen(source: BinaryIO, requests: "queue.SimpleQueue[bytes]") -> None:
