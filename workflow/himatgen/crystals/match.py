@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import itertools
-from collections import defaultdict
+import math
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
@@ -92,6 +93,93 @@ _ORDERING = _BoundedMatcher(
 )
 
 
+class _Reduced:
+    """A reduced cell that rules out most others at a small share of pymatgen's cost."""
+
+    def __init__(self, cell: Structure) -> None:
+        self.cell = cell
+        self._basis = cell.lattice.matrix * (len(cell) / cell.volume) ** (1 / 3)
+        (self._lengths,), (self._angles,) = _lengths_and_angles(self._basis[None])
+        self._needle = bool(self._lengths.max() > NEEDLE * self._lengths.min())
+        kinds = np.array(cell.atomic_numbers if cell.is_ordered else [0] * len(cell))
+        order = np.lexsort((kinds, np.bincount(kinds)[kinds]))  # the rarest element first
+        self._kinds, self._coords = kinds[order], cell.frac_coords[order]
+        self._reach = 0.0
+
+    def fits(self, other: _Reduced) -> bool:
+        needle = self._needle or other._needle
+        if not (needle or self._may_fit(other)):
+            return False
+        matcher = (_BoundedMatcher if needle else StructureMatcher)(**TOLERANCES)
+        return bool(matcher.fit(self.cell, other.cell, skip_structure_reduction=True))
+
+    def _settings(self, other: _Reduced) -> Ints:
+        """Every choice of axes that gives about the other's lengths and angles."""
+        ratio = 1 + TOLERANCES["ltol"] + 1e-6
+        if self._reach < ratio * other._lengths.max():
+            self._reach = 1.1 * ratio * other._lengths.max()
+            extent = (self._reach * np.linalg.norm(np.linalg.inv(self._basis), axis=0)).astype(int)
+            steps = np.indices(tuple(2 * extent + 1)).reshape(3, -1).T - extent
+            lengths = np.linalg.norm(steps @ self._basis, axis=1)
+            kept = (lengths > 0) & (lengths <= self._reach)
+            self._steps, self._logs = steps[kept], np.log(lengths[kept])
+            self._units = steps[kept] @ self._basis / lengths[kept, None]
+        alike = np.abs(self._logs - np.log(other._lengths)[:, None]) < np.log(ratio)
+        slack, units = np.radians(TOLERANCES["angle_tol"]) + 1e-6, [self._units[x] for x in alike]
+        pairs = []
+        for i, j in ((0, 1), (0, 2), (1, 2)):
+            cosines, angle = units[i] @ units[j].T, other._angles[i, j]
+            pairs.append((cosines > np.cos(angle + slack)) & (cosines < np.cos(angle - slack)))
+            if not pairs[-1].any():
+                return np.zeros((0, 3, 3), dtype=np.int64)
+        a, b = np.nonzero(pairs[0])
+        pair, c = np.nonzero(pairs[1][a] & pairs[2][b])
+        chosen = zip(alike, (a[pair], b[pair], c), strict=True)
+        settings = np.stack([self._steps[rows][choice] for rows, choice in chosen], axis=1)
+        return settings[np.abs(np.abs(np.linalg.det(settings)) - 1) < 0.5]
+
+    def _may_fit(self, other: _Reduced) -> bool:
+        """False only where pymatgen finds no fit.
+
+        A fit leaves each site within `stol` of its partner in the mean of the two cells. So once
+        one pair is made to coincide, every other pair lies within twice that.
+        """
+        settings = self._settings(other)
+        if not len(settings):
+            return False
+        lengths, angles = _lengths_and_angles(settings @ self._basis)
+        lengths = (lengths + other._lengths) / 2
+        metrics = lengths[:, None] * lengths[:, :, None] * np.cos((angles + other._angles) / 2)
+        metrics *= (len(self._kinds) ** 2 / np.linalg.det(metrics))[:, None, None] ** (1 / 3)
+        limit = 2 * TOLERANCES["stol"] + 1e-6
+        widths = limit * np.sqrt(np.linalg.inv(metrics).diagonal(axis1=1, axis2=2))
+        if widths.max() >= 1:
+            return True
+        # Across a thin cell, the image that rounding finds may be only the second nearest.
+        flips = np.indices(tuple(1 + (widths.max(axis=0) >= 0.5))).reshape(3, -1).T
+
+        coords = self._coords @ np.linalg.inv(settings)
+        setting, origin = np.nonzero(np.tile(self._kinds == other._kinds[0], (len(settings), 1)))
+        wanted = other._coords - other._coords[0]
+        for site in range(1, len(wanted)):
+            offsets = coords[:, self._kinds == other._kinds[site]][setting]
+            offsets -= coords[setting, origin][:, None] + wanted[site]
+            offsets -= np.rint(offsets)
+            trial, partner = np.nonzero((np.abs(offsets) <= widths[setting, None]).all(axis=2))
+            images = offsets[trial, partner, None]
+            images = images - np.sign(images) * flips
+            squares = (images @ metrics[setting[trial]] * images).sum(axis=2).min(axis=1)
+            found = np.unique(trial[squares <= limit**2])
+            setting, origin = setting[found], origin[found]
+            if not len(setting):
+                return False
+        return True
+
+
+def _may_repeat(structure: Structure) -> bool:
+    return math.gcd(*Counter(site.species_string for site in structure).values()) > 1
+
+
 class Matchable:
     """A structure whose cell is reduced once, when a comparison first needs it."""
 
@@ -108,26 +196,39 @@ class Matchable:
         self._fractions = composition.fractional_composition.get_el_amt_dict()
 
     @cached_property
-    def _cells(self) -> dict[int, Structure]:
+    def _whole(self) -> _Reduced:
+        return _Reduced(compact(self._structure))
+
+    @cached_property
+    def _cells(self) -> dict[int, _Reduced]:
         """Primitive cells by number of sites, at several tolerances.
 
         Near a tolerance, one of two almost equal structures reduces and the other does not.
         They would never match in a single cell each.
         """
+        if not _may_repeat(self._structure):
+            return {len(self._structure): self._whole}
         tight = primitive(self._structure, TIGHT_ANGSTROM)
+        if not _may_repeat(tight):
+            return {len(tight): _Reduced(tight)}
         loose = [primitive(tight, 0.25), compact(tight.get_primitive_structure(tolerance=0.25))]
-        return {len(cell): cell for cell in (*loose, tight)}
+        by_size = {len(cell): cell for cell in (*loose, tight)}
+        return {size: _Reduced(cell) for size, cell in by_size.items()}
 
     def matches(self, other: Matchable) -> bool:
         if self.is_ordered != other.is_ordered:
             return self._orders(other) if self.is_ordered else other._orders(self)
         if self.formula != other.formula:
             return False
-        return any(
-            _fit(a, b)
-            for size in sorted(self._cells.keys() & other._cells.keys())
-            for a, b in itertools.permutations((self._cells[size], other._cells[size]))
-        )
+        return any(other._has(self._cells[size]) for size in sorted(self._cells))
+
+    def _has(self, wanted: _Reduced) -> bool:
+        """Whether a primitive cell fits. Finding them costs most, so that is put off."""
+        size, sites = len(wanted.cell), len(self._structure)
+        if sites % size:
+            return False
+        ours = self._whole if size == sites else self._cells.get(size)
+        return ours is not None and (wanted.fits(ours) or ours.fits(wanted)) and size in self._cells
 
     def _orders(self, disordered: Matchable) -> bool:
         if not self._fractions.keys() <= disordered._fractions.keys() or any(
@@ -137,15 +238,9 @@ class Matchable:
             return False
         return any(
             _can_fill(cell, parent) and _ORDERING.fit(parent, cell, skip_structure_reduction=True)
-            for cell in self._cells.values()
-            for parent in disordered._cells.values()
+            for cell in (reduced.cell for reduced in self._cells.values())
+            for parent in (reduced.cell for reduced in disordered._cells.values())
         )
-
-
-def _fit(a: Structure, b: Structure) -> bool:
-    needle = any(max(cell.lattice.abc) > NEEDLE * min(cell.lattice.abc) for cell in (a, b))
-    matcher = _BoundedMatcher if needle else StructureMatcher
-    return bool(matcher(**TOLERANCES).fit(a, b, skip_structure_reduction=True))
 
 
 def _can_fill(cell: Structure, parent: Structure) -> bool:
