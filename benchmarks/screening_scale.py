@@ -1,6 +1,6 @@
 """Time and memory of the hull, dedup and novelty stages against a whole table of references.
 
-python benchmarks/screening_scale.py TABLE [--generated TABLE] [--counts 1000 10000]
+python benchmarks/screening_scale.py TABLE [--generated TABLE | --system A-B-C] [--counts N...]
 
 No potential runs. Energies are synthetic, and rattled copies stand in for relaxed references.
 """
@@ -63,6 +63,18 @@ def candidates(table: Path, generated: Path | None, count: int) -> list[Structur
     return made
 
 
+def in_one_system(table: Path, elements: list[str], count: int) -> list[Structure]:
+    """As a generative model's output for one system: many candidates share each formula."""
+    rng, made = np.random.default_rng(0), list[Structure]()
+    for _, parent in Table(table).shuffled(rng, MAX_SITES // 2):
+        if parent.n_elems == len(elements):
+            swaps = dict(zip(parent.symbol_set, rng.permutation(elements).tolist(), strict=True))
+            made.append(nudged(parent.replace_species(swaps), rng))
+        if len(made) == count:
+            break
+    return made
+
+
 def synthetic_references(collection: Collection, formulas: set[str]) -> RelaxedReferences:
     rng, energies = np.random.default_rng(1), {}
     for name, listing in collection.listings.items():
@@ -84,8 +96,12 @@ def synthetic_references(collection: Collection, formulas: set[str]) -> RelaxedR
     )
 
 
-def prepare(table: Path, generated: Path | None, count: int, cache: Path, folder: Path) -> str:
-    structures, rng = candidates(table, generated, count), np.random.default_rng(2)
+def prepare(args: argparse.Namespace, count: int, folder: Path) -> str:
+    table, cache, rng = args.table, args.cache, np.random.default_rng(2)
+    if args.system:
+        structures = in_one_system(table, args.system.split("-"), count)
+    else:
+        structures = candidates(table, args.generated, count)
     rows = [
         Candidate(
             candidate_id=f"c{number:05}",
@@ -126,8 +142,8 @@ def alone(function: Callable[..., Any], *arguments: Any) -> Any:
         return pool.submit(function, *arguments).result()
 
 
-def run(table: Path, generated: Path | None, count: int, cache: Path, folder: Path) -> None:
-    print(alone(prepare, table, generated, count, cache, folder), flush=True)
+def run(args: argparse.Namespace, count: int, folder: Path) -> None:
+    print(alone(prepare, args, count, folder), flush=True)
     energies, hull, dedup, novelty = (folder / x for x in ("energies", "hull", "dedup", "novelty"))
     stages: dict[str, tuple[Any, ...]] = {
         "hull": (run_hull_screen, [folder / "relaxed"], energies, hull),
@@ -156,13 +172,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table", type=Path)
     parser.add_argument("--generated", type=Path, help="generated crystals, in the same columns")
+    parser.add_argument("--system", help="put all candidates in one system, such as Li-Ti-O")
     parser.add_argument("--counts", type=int, nargs="+", default=[1000, 10_000])
     parser.add_argument("--cache", type=Path, default=Path("~/.cache/himatgen").expanduser())
     args = parser.parse_args()
     print("Energies and relaxed references are synthetic: only time and memory mean anything.")
     for count in args.counts:
         with tempfile.TemporaryDirectory() as folder:
-            run(args.table, args.generated, count, args.cache, Path(folder))
+            run(args, count, Path(folder))
 
 
 if __name__ == "__main__":

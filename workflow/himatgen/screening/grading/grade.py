@@ -22,7 +22,8 @@ Novelty = Literal["distortion", "ordering", "substitution", "new_framework", "un
 
 DISTORTED = Tolerance(strain=0.25, rms=0.3, largest=0.55)
 SAME_SITES = Tolerance(strain=0.2, rms=0.22, largest=0.5)
-WITH_VACANCIES = Tolerance(strain=0.15, rms=0.16, largest=0.35, filling=0.75)
+FEW_VACANCIES = Tolerance(strain=0.15, rms=0.22, largest=0.5, filling=0.9)
+MANY_VACANCIES = Tolerance(strain=0.15, rms=0.16, largest=0.35, filling=0.75)
 # Nearer than this, a structure has a known one's local order, as a new polytype does.
 SAME_PROFILE = 0.015
 MAX_POLYMORPHS = 30  # forms of the candidate's formula that are tried, nearest first
@@ -48,7 +49,7 @@ def _grade(novelty: Novelty, hit: Hit | None) -> Grade:
 
 
 def _same_type(a: Pattern, b: Pattern) -> bool:
-    return any(overlays(a, b, SAME_SITES, WITH_VACANCIES))
+    return any(overlays(a, b, SAME_SITES, FEW_VACANCIES, MANY_VACANCIES))
 
 
 class Grader:
@@ -116,7 +117,11 @@ class Grader:
         return None
 
     def _of_its_type(self, probe: Form, hits: list[Hit]) -> Hit | None:
-        return next((x for x in hits if _same_type(probe.bare, self._known.form(x.key).bare)), None)
+        for hit in hits:
+            if _same_type(probe.bare, self._known.form(hit.key).bare):
+                return hit
+        # The reference's reflections fixed those overlays. The candidate's find a few more.
+        return next((x for x in hits if _same_type(self._known.form(x.key).bare, probe.bare)), None)
 
     def _parent(self, probe: Form) -> Hit | None:
         names = [name for parent, name in self._parents if _same_type(probe.bare, parent.bare)]

@@ -18,10 +18,10 @@ from himatgen.crystals.geometry import Floats, Ints
 from himatgen.screening.grading.sites import Sites, box
 
 REACH = 1.75  # of the reflections that are computed, in reciprocal site spacings
-STRONG = 24  # reflections that score a map
-PARTNERS = 24  # reflections tried for each of the three that fix it
+STRONG = 64  # reflections that score a map
+PARTNERS = 40  # reflections tried for each of the three that fix it
 MIN_SCORE = 0.4
-CHECKED = 4
+CHECKED = 6
 MAX_CELLS = 32  # of one crystal, in the supercell that the two have in common
 
 
