@@ -18,8 +18,8 @@ rule all:
     input:
         rules.summary.output,
         rules.provenance.output,
-        expand(rules.hull_plot.output, task=CONFIG.tasks),
-        expand(rules.tsne_map.output, task=CONFIG.tasks),
+        expand(rules.hull_plot.output, scope=PLAN.scopes),
+        expand(rules.tsne_map.output, scope=PLAN.scopes),
 
 
 onstart:

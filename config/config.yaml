@@ -10,3 +10,4 @@ potential: sevennet-l3i5       # or mace-mpa-0, chgnet, {path: my.model, correct
 references: {source: bundled}  # Al-Li-V only; otherwise {source: file, path: ...}
 relaxation_budget: 90          # structures for each trajectory; 150 if left out
 thresholds: [0.10, 0.20]       # eV/atom above the hull
+audit: {budget: 5}             # candidates that get phonons; 10 if left out

@@ -5,10 +5,9 @@ from pathlib import Path
 
 from himatgen.config import load_config
 from himatgen.errors import HimatgenError
-from himatgen.organisation.schedule import STAGES, stages_before
-from himatgen.plan import Plan
+from himatgen.organisation.schedule import stages_before
+from himatgen.plan import Plan, Trajectory
 from himatgen.run_lock import lock_run
-from himatgen.tasks import load_task
 
 
 @contextmanager
@@ -40,8 +39,8 @@ GPUS = int(CONFIG.compute.device == "cuda" and not CONFIG.compute.launcher)
 
 wildcard_constraints:
     task=r"[A-Za-z-]+",
-    system=r"[A-Za-z-]+",
-    method=r"[a-z_]+",
+    scope=r"[^/]+",
+    method=r"[^/]+",
     collection=r"[\w-]+",
     potential=r"[\w-]+",
     replicate=r"\d+",
@@ -49,43 +48,47 @@ wildcard_constraints:
     shard=r"\d+",
 
 
+def folder_of(wildcards):
+    return PLAN.trajectory_folder(Trajectory.of(wildcards))
+
+
 def earlier_messages(stage):
     return lambda wildcards: [
-        f"{TRAJECTORY.format(**wildcards)}/{name}/messages.jsonl"
+        f"{folder_of(wildcards)}/{name}/messages.jsonl"
         for name in stages_before(stage.format(**wildcards))
     ]
 
 
 def earlier_ledger(wildcards):
     number = int(wildcards.number) - 1
-    path = f"{TRAJECTORY.format(**wildcards)}/representative_phase_{number}/ledger.json"
-    return [path] if number else []
+    return [f"{folder_of(wildcards)}/representative_phase_{number}/ledger.json"] if number else []
 
 
-def agent_references(wildcards):
-    return PLAN.references("agents", wildcards.task)
+def scope_of(wildcards):
+    return wildcards.get("scope") or Trajectory.of(wildcards).scope
+
+
+def screening_collection(wildcards):
+    return PLAN.collection("screening", scope_of(wildcards))
 
 
 def screening_references(wildcards):
-    return PLAN.references("screening", wildcards.task)
+    return PLAN.references("screening", scope_of(wildcards))
 
 
-def validated(wildcards):
-    keys = {key: wildcards[key] for key in ("task", "method", "replicate")}
-    return Path(checkpoints.validate.get(**keys).output.folder)
+def validated(trajectory):
+    return Path(checkpoints.validate.get(**trajectory._asdict()).output.folder)
+
+
+def found_systems(wildcards):
+    """An import with no task tells its chemical systems only once it has been read."""
+    trajectories = [t for t in PLAN.in_scope(wildcards.scope) if t.task_spec is None]
+    return [validated(trajectory) / "systems.json" for trajectory in trajectories]
 
 
 def relaxed_shards(wildcards):
-    shards = sorted(validated(wildcards).glob("shard_*.jsonl"))
-    return [f"{TRAJECTORY.format(**wildcards)}/relax/{shard.name}" for shard in shards]
-
-
-def each_trajectory(name, task=None):
-    return [
-        f"{PLAN.trajectory_folder(trajectory)}/{name}"
-        for trajectory in PLAN.trajectories
-        if task in (None, trajectory.task)
-    ]
+    shards = sorted(validated(Trajectory.of(wildcards)).glob("shard_*.jsonl"))
+    return [f"{folder_of(wildcards)}/relax/{shard.name}" for shard in shards]
 
 
 def each_stage(name):

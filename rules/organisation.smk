@@ -1,7 +1,8 @@
 rule briefing:
     """What every agent is told: the task, the known phases and the structure types."""
     input:
-        references=agent_references,
+        collection=lambda wildcards: PLAN.collection("agents", wildcards.task),
+        references=lambda wildcards: PLAN.references("agents", wildcards.task),
     output:
         briefing=BRIEFING,
     log:
@@ -82,7 +83,8 @@ rule representative_phase:
     input:
         briefing=BRIEFING,
         earlier=earlier_messages("representative_phase_{number}"),
-        references=agent_references,
+        collection=lambda wildcards: PLAN.collection("agents", wildcards.task),
+        references=lambda wildcards: PLAN.references("agents", wildcards.task),
         ledger=earlier_ledger,
     output:
         messages=f"{TRAJECTORY}/representative_phase_{{number}}/messages.jsonl",

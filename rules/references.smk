@@ -34,33 +34,34 @@ rule potential:
 
 
 rule references:
-    """Take one chemical system's known structures from a collection."""
+    """Take some chemical systems' known structures from a collection, fetching it if need be."""
     input:
-        lambda wildcards: PLAN.collection_files(wildcards.collection),
+        files=lambda wildcards: PLAN.collection_files(wildcards.collection),
+        systems=found_systems,
     output:
-        collection=f"{RUN}/references/{{collection}}/{{system}}.json",
+        collection=f"{RUN}/references/{{collection}}/{{scope}}.parquet",
     log:
-        f"{LOGS}/references/{{collection}}/{{system}}.log",
+        f"{LOGS}/references/{{collection}}/{{scope}}.log",
     priority: 1
     localrule: True
     conda:
         CORE_ENV
     resources:
-        mem_mb=2000,
-        runtime=30,
+        mem_mb=4000,
+        runtime=120,
     script:
         "../scripts/references.py"
 
 
 rule relax_references:
-    """Put the references on a potential's own energy scale."""
+    """Put the references that matter to the hull on a potential's own energy scale."""
     input:
         collection=rules.references.output.collection,
         potential=rules.potential.output.potential,
     output:
-        relaxed=f"{RUN}/relax_references/{{collection}}/{{potential}}/{{system}}.json",
+        relaxed=f"{RUN}/relax_references/{{collection}}/{{potential}}/{{scope}}.json",
     log:
-        f"{LOGS}/relax_references/{{collection}}/{{potential}}/{{system}}.log",
+        f"{LOGS}/relax_references/{{collection}}/{{potential}}/{{scope}}.log",
     conda:
         CORE_ENV
     threads: WORKERS
@@ -72,3 +73,21 @@ rule relax_references:
         relaxation=CONFIG.relaxation.model_dump(),
     script:
         "../scripts/relax_references.py"
+
+
+rule structure_types:
+    """Index the structure types of a whole collection, unless the cache has them."""
+    input:
+        collection=rules.references.output.collection,
+    output:
+        pointer=f"{RUN}/structure_types/{{collection}}/{{scope}}.json",
+    log:
+        f"{LOGS}/structure_types/{{collection}}/{{scope}}.log",
+    conda:
+        CORE_ENV
+    threads: WORKERS
+    resources:
+        mem_mb=WORKER_MEM_MB,
+        runtime=60,
+    script:
+        "../scripts/structure_types.py"

@@ -1,53 +1,32 @@
 rule candidates:
-    """One table of all submitted structures, and their CIFs."""
+    """One table of all submitted structures, with their CIFs and their competing phases'."""
     input:
-        verdicts=each_trajectory("novelty.jsonl"),
-        usages=each_trajectory(f"{STAGES[-1]}/usage.json"),
-        references=[PLAN.references("screening", t.task) for t in PLAN.trajectories],
+        verdicts=[PLAN.verdicts(trajectory) for trajectory in PLAN.trajectories],
+        usages=each_stage("usage.json"),
+        references=[PLAN.references("screening", scope) for scope in PLAN.scopes],
     output:
         parquet=f"{RUN}/candidates.parquet",
         csv=f"{RUN}/candidates.csv",
         structures=directory(f"{RUN}/structures"),
+        competing_phases=directory(f"{RUN}/competing_phases"),
     log:
         f"{LOGS}/candidates.log",
     conda:
         CORE_ENV
     resources:
-        mem_mb=2000,
+        mem_mb=4000,
         runtime=30,
     script:
         "../scripts/candidates.py"
 
 
-rule summary:
-    """Proposed, SU and SUN at each threshold."""
-    input:
-        candidates=rules.candidates.output.parquet,
-        messages=each_stage("messages.jsonl"),
-        usages=each_stage("usage.json"),
-        ledgers=[PLAN.ledger(t) for t in PLAN.trajectories],
-    output:
-        csv=f"{RUN}/summary.csv",
-    log:
-        f"{LOGS}/summary.log",
-    localrule: True
-    conda:
-        CORE_ENV
-    resources:
-        mem_mb=2000,
-        runtime=10,
-    params:
-        thresholds=CONFIG.thresholds,
-    script:
-        "../scripts/summary.py"
-
-
 rule provenance:
-    """Versions, checkpoint hashes, collections and settings."""
+    """Versions, checkpoint hashes, collections, settings and the potential's measured error."""
     input:
         candidates=rules.candidates.output.parquet,
-        agents=[PLAN.references("agents", task) for task in CONFIG.tasks],
-        screening=[PLAN.references("screening", task) for task in CONFIG.tasks],
+        references=[PLAN.references("screening", scope) for scope in PLAN.scopes],
+        agents=[PLAN.references("agents", t.task) for t in PLAN.searches],
+        second=PLAN.second_potential(),
     output:
         json=f"{RUN}/provenance.json",
     log:
@@ -64,15 +43,39 @@ rule provenance:
         "../scripts/provenance.py"
 
 
+rule summary:
+    """Proposed, SU and SUN at each threshold."""
+    input:
+        candidates=rules.candidates.output.parquet,
+        provenance=rules.provenance.output.json,
+        messages=each_stage("messages.jsonl"),
+        usages=each_stage("usage.json"),
+        ledgers=[PLAN.ledger(trajectory) for trajectory in PLAN.searches],
+    output:
+        csv=f"{RUN}/summary.csv",
+    log:
+        f"{LOGS}/summary.log",
+    localrule: True
+    conda:
+        CORE_ENV
+    resources:
+        mem_mb=2000,
+        runtime=10,
+    params:
+        thresholds=CONFIG.thresholds,
+    script:
+        "../scripts/summary.py"
+
+
 rule hull_plot:
-    """A task's candidates against its hull."""
+    """Candidates against their hull."""
     input:
         candidates=rules.candidates.output.parquet,
         references=screening_references,
     output:
-        png=f"{RUN}/figures/hull_{{task}}.png",
+        png=f"{RUN}/figures/hull_{{scope}}.png",
     log:
-        f"{LOGS}/{{task}}/hull_plot.log",
+        f"{LOGS}/hull_plot/{{scope}}.log",
     localrule: True
     conda:
         CORE_ENV
@@ -86,16 +89,17 @@ rule hull_plot:
 
 
 rule tsne_map:
-    """A picture of a task's references and candidates, by geometry alone."""
+    """A picture of references and candidates, by geometry alone."""
     input:
         candidates=rules.candidates.output.parquet,
-        verdicts=lambda wildcards: each_trajectory("novelty.jsonl", wildcards.task),
+        verdicts=lambda wildcards: [PLAN.verdicts(t) for t in PLAN.in_scope(wildcards.scope)],
+        collection=screening_collection,
         references=screening_references,
     output:
-        png=f"{RUN}/figures/tsne_map_{{task}}.png",
-        csv=f"{RUN}/figures/tsne_map_{{task}}.csv",
+        png=f"{RUN}/figures/tsne_map_{{scope}}.png",
+        csv=f"{RUN}/figures/tsne_map_{{scope}}.csv",
     log:
-        f"{LOGS}/{{task}}/tsne_map.log",
+        f"{LOGS}/tsne_map/{{scope}}.log",
     conda:
         CORE_ENV
     resources:

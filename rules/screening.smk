@@ -1,7 +1,26 @@
+rule import_structures:
+    """Read anyone's structure files as submissions."""
+    input:
+        lambda wildcards: PLAN.import_files(Trajectory.of(wildcards)),
+    output:
+        submissions=f"{TRAJECTORY}/import_structures/submissions.jsonl",
+    log:
+        f"{TRAJECTORY_LOGS}/import_structures.log",
+    conda:
+        CORE_ENV
+    resources:
+        mem_mb=2000,
+        runtime=60,
+    params:
+        paths=lambda wildcards: sorted(PLAN.imports[Trajectory.of(wildcards)]),
+    script:
+        "../scripts/import_structures.py"
+
+
 checkpoint validate:
     """Check each submitted CIF, and deal the valid ones into shards."""
     input:
-        submissions=f"{TRAJECTORY}/{STAGES[-1]}/submissions.jsonl",
+        submissions=lambda wildcards: PLAN.submissions(Trajectory.of(wildcards)),
     output:
         folder=directory(f"{TRAJECTORY}/validate"),
     log:
@@ -10,7 +29,7 @@ checkpoint validate:
         CORE_ENV
     resources:
         mem_mb=2000,
-        runtime=10,
+        runtime=30,
     script:
         "../scripts/validate.py"
 
@@ -18,7 +37,7 @@ checkpoint validate:
 rule relax:
     """Relax one shard of candidates."""
     input:
-        shard=lambda wildcards: validated(wildcards) / f"shard_{wildcards.shard}.jsonl",
+        shard=lambda w: validated(Trajectory.of(w)) / f"shard_{w.shard}.jsonl",
         references=screening_references,
     output:
         candidates=f"{TRAJECTORY}/relax/shard_{{shard}}.jsonl",
@@ -38,7 +57,7 @@ rule relax:
 rule hull_screen:
     """Measure every converged candidate against the reference hull."""
     input:
-        invalid=lambda wildcards: validated(wildcards) / "invalid.jsonl",
+        invalid=lambda wildcards: validated(Trajectory.of(wildcards)) / "invalid.jsonl",
         relaxed=relaxed_shards,
         references=screening_references,
     output:
@@ -48,7 +67,7 @@ rule hull_screen:
     conda:
         CORE_ENV
     resources:
-        mem_mb=2000,
+        mem_mb=4000,
         runtime=30,
     script:
         "../scripts/hull_screen.py"
@@ -71,11 +90,35 @@ rule dedup:
         "../scripts/dedup.py"
 
 
+rule relax_namesakes:
+    """Relax the remaining references that share a candidate's formula, for novelty."""
+    input:
+        candidates=rules.hull_screen.output.candidates,
+        collection=screening_collection,
+        references=screening_references,
+    output:
+        relaxed=f"{TRAJECTORY}/relax_namesakes.json",
+    log:
+        f"{TRAJECTORY_LOGS}/relax_namesakes.log",
+    conda:
+        CORE_ENV
+    threads: WORKERS
+    resources:
+        mem_mb=WORKER_MEM_MB,
+        runtime=240,
+        gpu=GPUS,
+    script:
+        "../scripts/relax_namesakes.py"
+
+
 rule novelty:
-    """Match each group against the references."""
+    """Match each group against the references, and grade those that are not known."""
     input:
         candidates=rules.dedup.output.candidates,
+        collection=screening_collection,
         references=screening_references,
+        namesakes=rules.relax_namesakes.output.relaxed,
+        types=lambda wildcards: PLAN.structure_types(scope_of(wildcards)),
     output:
         candidates=f"{TRAJECTORY}/novelty.jsonl",
     log:
@@ -83,7 +126,31 @@ rule novelty:
     conda:
         CORE_ENV
     resources:
-        mem_mb=2000,
+        mem_mb=4000,
         runtime=60,
     script:
         "../scripts/novelty.py"
+
+
+rule audit:
+    """Phonons, and a second potential if one is set, for the best candidates."""
+    input:
+        candidates=rules.novelty.output.candidates,
+        collection=screening_collection,
+        references=screening_references,
+        second=PLAN.second_potential(),
+    output:
+        candidates=f"{TRAJECTORY}/audit.jsonl",
+    log:
+        f"{TRAJECTORY_LOGS}/audit.log",
+    conda:
+        CORE_ENV
+    threads: WORKERS
+    resources:
+        mem_mb=WORKER_MEM_MB,
+        runtime=240,
+        gpu=GPUS,
+    params:
+        audit=CONFIG.audit.model_dump(exclude={"second_potential"}),
+    script:
+        "../scripts/audit.py"

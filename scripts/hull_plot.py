@@ -1,11 +1,11 @@
 from himatgen.job import logged
 from himatgen.report.hull_plot import run_hull_plot
 
-with logged(snakemake):
+with logged(snakemake) as plan:
     run_hull_plot(
-        snakemake.wildcards.task,
+        plan,
+        snakemake.wildcards.scope,
         snakemake.input.candidates,
-        snakemake.input.references,
         snakemake.params.thresholds,
         snakemake.output.png,
     )

@@ -2,4 +2,10 @@ from himatgen.job import logged
 from himatgen.screening.novelty import run_novelty
 
 with logged(snakemake):
-    run_novelty(snakemake.input.candidates, snakemake.input.references, snakemake.output.candidates)
+    run_novelty(
+        snakemake.input.candidates,
+        snakemake.input.collection,
+        [snakemake.input.references, snakemake.input.namesakes],
+        snakemake.input.types,
+        snakemake.output.candidates,
+    )

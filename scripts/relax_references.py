@@ -1,10 +1,10 @@
 from himatgen.config import RelaxationConfig
 from himatgen.job import logged
-from himatgen.screening.relaxed_references import relax_references
+from himatgen.screening.reference_stages import run_relax_references
 from himatgen.workers import Workers
 
 with logged(snakemake) as plan:
-    relax_references(
+    run_relax_references(
         snakemake.input.collection,
         snakemake.input.potential,
         RelaxationConfig(**snakemake.params.relaxation),

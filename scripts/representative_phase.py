@@ -1,6 +1,7 @@
 from himatgen.config import load_config
 from himatgen.job import agent_stage
 from himatgen.organisation.phase import run_phase
+from himatgen.tools.workbench import Laboratory
 from himatgen.workers import Workers
 
 with agent_stage(snakemake) as stage:
@@ -8,7 +9,9 @@ with agent_stage(snakemake) as stage:
         stage,
         int(snakemake.wildcards.number),
         snakemake.params.settings["relaxation_budget"],
-        snakemake.input.references,
+        Laboratory.read(
+            stage.briefing.task, snakemake.input.collection, snakemake.input.references
+        ),
         next(iter(snakemake.input.ledger), None),
         Workers(load_config(snakemake.config), snakemake.threads),
         snakemake.output.ledger,

@@ -2,4 +2,10 @@ from himatgen.job import logged
 from himatgen.report.summary import run_summary
 
 with logged(snakemake) as plan:
-    run_summary(plan, snakemake.input.candidates, snakemake.params.thresholds, snakemake.output.csv)
+    run_summary(
+        plan,
+        snakemake.input.candidates,
+        snakemake.input.provenance,
+        snakemake.params.thresholds,
+        snakemake.output.csv,
+    )

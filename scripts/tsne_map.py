@@ -1,12 +1,11 @@
 from himatgen.job import logged
 from himatgen.report.tsne_map import run_tsne_map
 
-with logged(snakemake):
+with logged(snakemake) as plan:
     run_tsne_map(
-        snakemake.wildcards.task,
+        plan,
+        snakemake.wildcards.scope,
         snakemake.input.candidates,
-        snakemake.input.verdicts,
-        snakemake.input.references,
         snakemake.output.png,
         snakemake.output.csv,
     )

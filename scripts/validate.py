@@ -1,12 +1,13 @@
 from himatgen.job import logged
+from himatgen.plan import Trajectory
 from himatgen.screening.validate import run_validate
-from himatgen.tasks import load_task
 
 with logged(snakemake) as plan:
+    trajectory = Trajectory.of(snakemake.wildcards)
     run_validate(
         snakemake.input.submissions,
-        load_task(snakemake.wildcards.task),
-        "{task}_{method}_{replicate}".format(**snakemake.wildcards),
+        trajectory.task_spec,
+        plan.id_prefix(trajectory),
         plan.config.compute.shard_size,
         snakemake.output.folder,
     )

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 
+from platformdirs import user_cache_path
 from pydantic import (
     AfterValidator,
     BeforeValidator,
@@ -29,8 +31,6 @@ def _not_a_truth_value(value: Any) -> Any:
 
 
 def _no_repeats(values: tuple[T, ...]) -> tuple[T, ...]:
-    if not values:
-        raise ValueError("needs at least one entry")
     for index, value in enumerate(values):
         if value in values[:index]:
             raise ValueError(f"{value} is listed twice")
@@ -49,6 +49,11 @@ def _folder_name(value: Any) -> str:
 Integer = Annotated[int, BeforeValidator(_not_a_truth_value)]
 Number = Annotated[float, BeforeValidator(_not_a_truth_value)]
 Text = Annotated[str, Field(min_length=1)]
+# No user:password@ part: settings are stored beside the results.
+Url = Annotated[str, Field(pattern=r"^https?://[^\s@/]+(/\S*)?$")]
+Paths = Annotated[tuple[Text, ...], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
+Name = Annotated[str, BeforeValidator(_folder_name)]
+System = Annotated[str, AfterValidator(canonical_system)]
 Entries = Annotated[tuple[T, ...], AfterValidator(_no_repeats)]
 
 Family = Literal["mace", "sevennet", "chgnet"]
@@ -69,8 +74,10 @@ PotentialConfig = Annotated[
 
 
 class ReferencesConfig(Record):
-    source: Literal["bundled", "file"] = "bundled"
+    source: Literal["bundled", "file", "mp-api", "mp-download"] = "bundled"
     path: Text | None = None
+    extra: Paths = ()
+    url: Url | None = None
 
     @model_validator(mode="after")
     def _path_goes_with_file(self) -> Self:
@@ -78,13 +85,15 @@ class ReferencesConfig(Record):
             raise ValueError("`source: file` needs `path`: a Parquet table or a folder")
         if self.source != "file" and self.path is not None:
             raise ValueError("`path` is only read with `source: file`; set that, or `path: null`")
+        if self.url is not None and not self.source.startswith("mp-"):
+            raise ValueError("`url` is only read with `source: mp-api` or `mp-download`")
         return self
 
 
 class AgentsConfig(Record):
     backend: Literal["rules", "openai"] = "rules"
     model: Text | None = None
-    base_url: Annotated[str, Field(pattern=r"^https?://\S+$")] | None = None
+    base_url: Url | None = None
     api: Literal["responses", "chat"] = "responses"
     api_key_env: Annotated[str, Field(pattern=r"^[A-Za-z_]\w*$")] | None = None
     concurrency: Integer = Field(16, ge=1, le=256)
@@ -114,6 +123,18 @@ class ScreeningConfig(Record):
     references: ReferencesConfig | None = None
 
 
+class ImportConfig(Record):
+    name: Name
+    paths: Paths = Field(min_length=1)
+    task: System | None = None
+
+
+class AuditConfig(Record):
+    budget: Integer = Field(10, ge=0, le=10_000)
+    max_e_above_hull: Number = Field(0.10, ge=0, le=1)
+    second_potential: PotentialConfig | None = None
+
+
 class ComputeConfig(Record):
     """Where and how fast the work is done. No change here reruns a finished job."""
 
@@ -121,13 +142,19 @@ class ComputeConfig(Record):
     workers: Integer = Field(4, ge=1, le=256)
     launcher: tuple[Text, ...] = ()
     shard_size: Integer = Field(50, ge=1)
-    cache: Text = "cache"
+    cache: Text | None = None
+
+    @property
+    def cache_folder(self) -> Path:
+        return Path(self.cache).expanduser() if self.cache else user_cache_path("himatgen")
 
 
 class Config(Record):
-    run: Annotated[str, BeforeValidator(_folder_name)] = "demo"
-    tasks: Entries[Annotated[str, AfterValidator(canonical_system)]] = ("Al-Li-V",)
+    run: Name = "demo"
+    output: Text | None = None
+    tasks: Entries[System] = ("Al-Li-V",)
     methods: Entries[Literal["himatgen"]] = ("himatgen",)
+    imports: tuple[ImportConfig, ...] = ()
     replicates: Integer = Field(1, ge=1, le=100)
     seed: Integer = Field(0, ge=0)
     researchers: Integer = Field(100, ge=10, le=1000, multiple_of=10)
@@ -138,8 +165,22 @@ class Config(Record):
     thresholds: Entries[Annotated[Number, Field(ge=0, le=1)]] = (0.10, 0.20)
     relaxation: RelaxationConfig = RelaxationConfig()
     screening: ScreeningConfig = ScreeningConfig()
+    audit: AuditConfig = AuditConfig()
     environments: dict[Family, Text] = Field(default_factory=dict)
     compute: ComputeConfig = ComputeConfig()
+
+    @model_validator(mode="after")
+    def _parts_agree(self) -> Self:
+        if not self.thresholds:
+            raise ValueError("thresholds: needs at least one entry")
+        if not (self.tasks and self.methods) and not self.imports:
+            raise ValueError("tasks, methods: both need an entry, unless there are `imports`")
+        names = [*self.methods, *(item.name for item in self.imports)]
+        if len(set(names)) < len(names):
+            raise ValueError("imports: each needs a `name` of its own, which is no method's")
+        if self.audit.second_potential == self.screening_potential:
+            raise ValueError("audit.second_potential: must differ from the screening's potential")
+        return self
 
     @property
     def screening_potential(self) -> PotentialName | MaceCheckpoint:

@@ -39,8 +39,7 @@ def logged(snakemake: Any) -> Iterator[Plan]:
 def agent_stage(snakemake: Any) -> Iterator["Stage"]:
     from himatgen.organisation.stage import Stage
 
-    wildcards = snakemake.wildcards
-    trajectory = Trajectory(wildcards.task, wildcards.method, int(wildcards.replicate))
+    trajectory = Trajectory.of(snakemake.wildcards)
     with logged(snakemake) as plan:
         stage = Stage.open(
             Path(snakemake.output.messages).parent.name,

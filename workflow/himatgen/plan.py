@@ -6,24 +6,44 @@ from typing import Any, Literal, NamedTuple
 
 from himatgen.agents.journal import refuse_to_pay_again
 from himatgen.config import Config, MaceCheckpoint, PotentialName, ReferencesConfig
+from himatgen.crystals.collect import input_files
 from himatgen.errors import HimatgenError
 from himatgen.organisation.schedule import STAGES
 from himatgen.potentials.download import mace_mpa_0_path
 from himatgen.references.load import source_files
 from himatgen.storage import digest
-from himatgen.tasks import load_task
+from himatgen.tasks import Task, load_task
 
 Role = Literal["agents", "screening"]
+ANY = "any"  # the task of an import that may hold any chemical system
 
 
 class Trajectory(NamedTuple):
+    """One portfolio to screen: a method's on a task, or an import's."""
+
     task: str
     method: str
     replicate: int
 
+    @classmethod
+    def of(cls, wildcards: Any) -> "Trajectory":
+        return cls(wildcards.task, wildcards.method, int(wildcards.replicate))
+
+    @property
+    def task_spec(self) -> Task | None:
+        return None if self.task == ANY else load_task(self.task)
+
+    @property
+    def scope(self) -> str:
+        """Names the chemical systems that its references must cover."""
+        return f"{ANY}_{self.method}" if self.task == ANY else self.task
+
 
 def _plain(setting: PotentialName | MaceCheckpoint | ReferencesConfig) -> Any:
-    return setting if isinstance(setting, str) else setting.model_dump(exclude_none=True)
+    if isinstance(setting, str):
+        return setting
+    # Without defaults, so that a setting added later changes no name and no journal.
+    return setting.model_dump(mode="json", exclude_defaults=True, exclude={"url"})
 
 
 def _potential_id(choice: PotentialName | MaceCheckpoint) -> str:
@@ -31,7 +51,7 @@ def _potential_id(choice: PotentialName | MaceCheckpoint) -> str:
 
 
 def _collection_id(choice: ReferencesConfig) -> str:
-    return choice.source + (f"-{digest(_plain(choice))[:8]}" if choice.path else "")
+    return choice.source + (f"-{digest(_plain(choice))[:8]}" if choice.path or choice.extra else "")
 
 
 class Plan:
@@ -40,21 +60,28 @@ class Plan:
 
     def __init__(self, config: Config) -> None:
         self.config = config
-        self.folder = f"results/{config.run}"
-        self.trajectories = [
+        self.folder = str(Path(config.output or f"results/{config.run}").expanduser())
+        self.searches = [
             Trajectory(*values)
             for values in product(config.tasks, config.methods, range(1, config.replicates + 1))
         ]
+        self.imports = {Trajectory(i.task or ANY, i.name, 1): i.paths for i in config.imports}
+        self.trajectories = [*self.searches, *self.imports]
+        self.scopes = list(dict.fromkeys(trajectory.scope for trajectory in self.trajectories))
         self._roles = {
             "agents": (config.references, config.potential),
             "screening": (config.screening_references, config.screening_potential),
         }
-        self.collections = {_collection_id(c): c for c, _ in self._roles.values()}
-        self.potentials = {_potential_id(p): p for _, p in self._roles.values()}
-        self.mace_mpa_0 = str(mace_mpa_0_path(Path(config.compute.cache)))
+        self._second = config.audit.second_potential if config.audit.budget else None
+        used = list(self._roles.values()) if self.searches else [self._roles["screening"]]
+        self.collections = {_collection_id(c): c for c, _ in used}
+        self.potentials = {_potential_id(p): p for p in (*(p for _, p in used), self._second) if p}
+        self.mace_mpa_0 = str(mace_mpa_0_path(config.compute.cache_folder))
 
     def check(self) -> None:
-        """Refuse what can be seen to fail, or to waste money, before any job starts."""
+        """Refuse what can be seen to fail, or to lose work or money, before any job starts."""
+        if self.folder == "." or set(self.folder) & set("{}"):
+            raise HimatgenError("output: name a folder of its own, with no braces in its path.")
         for name in self.collections:
             self.collection_files(name)
         for name in self.potentials:
@@ -63,8 +90,23 @@ class Plan:
                     raise HimatgenError(
                         f"There is no MACE checkpoint {path}. Correct the potential's `path`."
                     )
-        for trajectory in self.trajectories:
+        for paths in self.imports.values():
+            input_files(paths)
+        self._check_inputs_lie_apart()
+        for trajectory in self.searches:
             refuse_to_pay_again(Path(self.journal(trajectory)), self.agent_settings)
+
+    def _check_inputs_lie_apart(self) -> None:
+        results = Path(self.folder).resolve()
+        read = [path for paths in self.imports.values() for path in paths]
+        read += [path for c in self.collections.values() for path in (c.path, *c.extra) if path]
+        for name in read:
+            path = Path(name).expanduser().resolve()
+            if path.is_relative_to(results) or results.is_relative_to(path):
+                raise HimatgenError(
+                    f"The input {name} and the results folder {results} lie one inside the other, "
+                    "so results could replace inputs or be read as such. Put the results elsewhere."
+                )
 
     @property
     def agent_settings(self) -> dict[str, Any]:
@@ -78,7 +120,7 @@ class Plan:
             "agents.api": config.agents.api,
             "agents.max_steps": config.agents.max_steps,
             "potential": _plain(config.potential),
-            "references": _plain(config.references),
+            "references": {"source": config.references.source} | _plain(config.references),
             "relaxation": config.relaxation.model_dump(),
             "relaxation_budget": config.relaxation_budget,
         }
@@ -92,19 +134,47 @@ class Plan:
             return [str(Path(choice.path).expanduser())]
         return [self.mace_mpa_0] if choice == "mace-mpa-0" else []
 
-    def references(self, role: Role, task: str) -> str:
+    def import_files(self, trajectory: Trajectory) -> list[str]:
+        return [str(path) for path in input_files(self.imports[trajectory])]
+
+    def in_scope(self, scope: str) -> list[Trajectory]:
+        return [trajectory for trajectory in self.trajectories if trajectory.scope == scope]
+
+    def collection(self, role: Role, scope: str) -> str:
+        return f"{self.folder}/references/{_collection_id(self._roles[role][0])}/{scope}.parquet"
+
+    def references(self, role: Role, scope: str) -> str:
         collection, potential = self._roles[role]
         names = f"{_collection_id(collection)}/{_potential_id(potential)}"
-        return f"{self.folder}/relax_references/{names}/{load_task(task).system}.json"
+        return f"{self.folder}/relax_references/{names}/{scope}.json"
+
+    def structure_types(self, scope: str) -> str:
+        name = _collection_id(self.config.screening_references)
+        return f"{self.folder}/structure_types/{name}/{scope}.json"
+
+    def second_potential(self) -> list[str]:
+        return [f"{self.folder}/potential/{_potential_id(p)}.json" for p in [self._second] if p]
+
+    def id_prefix(self, trajectory: Trajectory) -> str:
+        """Keeps candidate ids apart across a run."""
+        return trajectory.method if trajectory in self.imports else "_".join(map(str, trajectory))
 
     def trajectory_folder(self, trajectory: Trajectory) -> str:
         return f"{self.folder}/trajectories/{'/'.join(map(str, trajectory))}"
 
     def stage_files(self, trajectory: Trajectory, name: str) -> list[str]:
-        return [f"{self.trajectory_folder(trajectory)}/{stage}/{name}" for stage in STAGES]
+        stages = () if trajectory in self.imports else STAGES
+        return [f"{self.trajectory_folder(trajectory)}/{stage}/{name}" for stage in stages]
+
+    def submissions(self, trajectory: Trajectory) -> str:
+        stage = "import_structures" if trajectory in self.imports else STAGES[-1]
+        return f"{self.trajectory_folder(trajectory)}/{stage}/submissions.jsonl"
 
     def ledger(self, trajectory: Trajectory) -> str:
         return self.stage_files(trajectory, "ledger.json")[-1]
+
+    def verdicts(self, trajectory: Trajectory) -> str:
+        return f"{self.trajectory_folder(trajectory)}/audit.jsonl"
 
     def journal(self, trajectory: Trajectory) -> str:
         return f"{self.trajectory_folder(trajectory)}/journal"

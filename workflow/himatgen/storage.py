@@ -61,11 +61,11 @@ def write_text(path: StrPath, text: str) -> None:
         scratch.write_text(text, encoding="utf-8")
 
 
-def _stamp(kind: str) -> dict[str, Any]:
+def stamp(kind: str) -> dict[str, Any]:
     return {"format": f"himatgen.{kind}", "format_version": FORMAT_VERSION}
 
 
-def _unstamp(path: StrPath, kind: str, data: dict[str, Any]) -> dict[str, Any]:
+def unstamp(path: StrPath, kind: str, data: dict[str, Any]) -> dict[str, Any]:
     if data.pop("format", None) != f"himatgen.{kind}":
         raise HimatgenError(f"{path} is not a HiMatGen {kind} file.")
     version = data.pop("format_version", None)
@@ -78,28 +78,28 @@ def _unstamp(path: StrPath, kind: str, data: dict[str, Any]) -> dict[str, Any]:
 
 
 def write_json(path: StrPath, kind: str, record: BaseModel) -> None:
-    write_text(path, json.dumps(_stamp(kind) | record.model_dump(mode="json"), indent=1) + "\n")
+    write_text(path, json.dumps(stamp(kind) | record.model_dump(mode="json"), indent=1) + "\n")
 
 
 def read_json(path: StrPath, kind: str, model: type[ModelT]) -> ModelT:
-    return model.model_validate(_unstamp(path, kind, json.loads(Path(path).read_bytes())))
+    return model.model_validate(unstamp(path, kind, json.loads(Path(path).read_bytes())))
 
 
 def write_jsonl(path: StrPath, kind: str, records: Iterable[BaseModel]) -> None:
     """The first line names the format; each further line is one record."""
-    rows = [_stamp(kind), *(record.model_dump(mode="json") for record in records)]
+    rows = [stamp(kind), *(record.model_dump(mode="json") for record in records)]
     write_text(path, "".join(json.dumps(row) + "\n" for row in rows))
 
 
 def read_jsonl(path: StrPath, kind: str, model: type[ModelT]) -> list[ModelT]:
     with Path(path).open("rb") as file:
-        _unstamp(path, kind, json.loads(file.readline()))
+        unstamp(path, kind, json.loads(file.readline()))
         return [model.model_validate(json.loads(line)) for line in file]
 
 
 def write_table(path: StrPath, kind: str, table: pd.DataFrame) -> None:
     stamped = table.copy(deep=False)
-    stamped.attrs.update(_stamp(kind).items())
+    stamped.attrs.update(stamp(kind).items())
     with replacing(path) as scratch:
         stamped.to_parquet(scratch, index=False)
 
@@ -108,5 +108,5 @@ def read_table(path: StrPath, kind: str) -> pd.DataFrame:
     import pandas as pd  # Here, so that stages that only talk start fast.
 
     table = pd.read_parquet(Path(path))
-    _unstamp(path, kind, {str(key): value for key, value in table.attrs.items()})
+    unstamp(path, kind, {str(key): value for key, value in table.attrs.items()})
     return table

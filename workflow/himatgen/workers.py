@@ -1,7 +1,6 @@
 """Turns the `compute` and `environments` settings into a job's potential workers."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 from himatgen.config import Config, RelaxationConfig
 from himatgen.potentials.relaxer import Relaxer
@@ -18,7 +17,7 @@ class Workers:
         return Relaxer(
             potential,
             settings,
-            cache=Path(compute.cache),
+            cache=compute.cache_folder,
             workers=self.threads,
             python=self.config.environments.get(potential.family),
             launcher=compute.launcher,

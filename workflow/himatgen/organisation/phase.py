@@ -7,7 +7,6 @@ from himatgen.organisation.roster import Member
 from himatgen.organisation.schedule import PHASES
 from himatgen.organisation.stage import Stage
 from himatgen.potentials.relaxer import Relaxer
-from himatgen.screening.relaxed_references import RelaxedReferences
 from himatgen.storage import StrPath, read_json, write_json, write_jsonl
 from himatgen.tools.budget import shares
 from himatgen.tools.catalogue import call_tool
@@ -75,16 +74,14 @@ def run_phase(
     stage: Stage,
     number: int,
     budget: int,
-    references_file: StrPath,
+    lab: Laboratory,
     earlier_ledger: StrPath | None,
     workers: Workers,
     ledger_file: StrPath,
     submissions_file: StrPath,
 ) -> None:
-    references = RelaxedReferences.read(references_file)
-    lab = Laboratory(stage.briefing.task, references)
     before = read_json(earlier_ledger, "ledger", Ledger) if earlier_ledger else Ledger()
-    with workers.relaxer(references.potential, references.settings) as relaxer:
+    with workers.relaxer(lab.references.potential, lab.references.settings) as relaxer:
         ledger = representative_phase(stage, number, budget, lab, relaxer, before)
     write_json(ledger_file, "ledger", ledger)
-    write_jsonl(submissions_file, "submissions", ledger.submissions)
+    write_jsonl(submissions_file, "submissions", ledger.submissions.values())

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 
 from himatgen.crystals.cell import DECIMALS, Vector
 from himatgen.errors import HimatgenError
-from himatgen.storage import Record, StrPath, _stamp, _unstamp, replacing
+from himatgen.storage import Record, StrPath, stamp, unstamp, replacing
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -142,7 +142,7 @@ class Collection:
         try:
             with pq.ParquetFile(path, pre_buffer=False) as file:
                 header = json.loads((file.schema_arrow.metadata or {}).get(b"himatgen", "{}"))
-                info = CollectionInfo.model_validate(_unstamp(path, KIND, header))
+                info = CollectionInfo.model_validate(unstamp(path, KIND, header))
                 return cls(info, file.read(use_threads=False).replace_schema_metadata())
         except (pa.ArrowException, OSError) as error:
             raise HimatgenError(
@@ -152,7 +152,7 @@ class Collection:
     def write(self, path: StrPath) -> None:
         import pyarrow.parquet as pq
 
-        header = json.dumps(_stamp(KIND) | self.info.model_dump(mode="json"))
+        header = json.dumps(stamp(KIND) | self.info.model_dump(mode="json"))
         rows = self.rows.replace_schema_metadata({"himatgen": header})
         with replacing(path) as scratch:
             pq.write_table(rows, scratch, row_group_size=8192)

@@ -1,18 +1,20 @@
-"""One row for every submitted structure, and a CIF for each that converged."""
+"""One row for every submitted structure, and CIFs of those that converged and of their rivals."""
 
-from collections.abc import Sequence
+import json
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from himatgen.crystals.cell import Cell
 from himatgen.crystals.write import cif_text
 from himatgen.organisation.stage import Usage
-from himatgen.plan import Trajectory
+from himatgen.plan import Plan
 from himatgen.report.tables import write_csv
 from himatgen.screening.candidate import Candidate, read_candidates
+from himatgen.screening.imports import file_stem
 from himatgen.screening.relaxed_references import RelaxedReferences
-from himatgen.storage import StrPath, read_json, write_table, write_text
+from himatgen.storage import StrPath, read_json, write_table
 
 COLUMNS = {
     "candidate_id": "string",
@@ -27,13 +29,20 @@ COLUMNS = {
     "duplicate_of": "string",
     "reference_match": "string",
     "novelty": "string",
+    "nearest_known": "string",
+    "nearest_distance": "float64",
     "space_group": "string",
     "space_group_number": "Int64",
+    "phonon_stable": "boolean",
+    "min_frequency_thz": "float64",
+    "second_e_above_hull": "float64",
+    "audit_note": "string",
     "elements": "Int64",
     "sites": "Int64",
     "formation_energy_ev_per_atom": "float64",
     "decomposition": "string",
     "cif": "string",
+    "competing_phases": "string",
     "structure_id": "string",
     "backend": "string",
     "model": "string",
@@ -42,46 +51,49 @@ COLUMNS = {
 }
 
 
-def _row(candidate: Candidate, structures: Path) -> dict[str, Any]:
+def _save(cell: Cell, folder: Path, name: str) -> str:
+    if not (path := folder / f"{name}.cif").exists():
+        path.write_text(cif_text(cell.to_structure(), name), encoding="utf-8")
+    return f"{folder.name}/{path.name}"
+
+
+def _row(
+    candidate: Candidate, references: RelaxedReferences, structures: Path, rivals: Path
+) -> dict[str, Any]:
     row = dict(candidate) | {"reason": candidate.reason or None}
-    if candidate.decomposition:
-        shares = candidate.decomposition.items()
-        row["decomposition"] = " + ".join(f"{share:.2f} {formula}" for formula, share in shares)
     if cell := candidate.relaxed:
-        name = f"{candidate.candidate_id}.cif"
-        write_text(structures / name, cif_text(cell.to_structure(), candidate.candidate_id))
-        row |= {
-            "cif": f"{structures.name}/{name}",
-            "sites": len(cell.numbers),
-            "elements": len(set(cell.numbers)),
-        }
+        row["cif"] = _save(cell, structures, candidate.candidate_id)
+        row |= {"sites": len(cell.numbers), "elements": len(set(cell.numbers))}
+    if candidate.competing_phases:
+        terms, files = [], []
+        for name, share in candidate.competing_phases.items():
+            phase = references.energies[name]
+            terms.append(f"{share:.3f} {phase.formula}")
+            if phase.relaxed:
+                files.append(_save(phase.relaxed, rivals, file_stem(f"{phase.formula} {name}")))
+        row |= {"decomposition": " + ".join(terms), "competing_phases": json.dumps(files)}
     return row
 
 
 def run_candidates(
-    trajectories: Sequence[Trajectory],
-    verdicts: Sequence[StrPath],
-    usages: Sequence[StrPath],
-    references: Sequence[StrPath],
-    parquet: StrPath,
-    csv: StrPath,
-    structures: StrPath,
+    plan: Plan, parquet: StrPath, csv: StrPath, structures: StrPath, competing_phases: StrPath
 ) -> None:
-    """The three sequences of files hold one entry for each trajectory."""
-    Path(structures).mkdir(parents=True, exist_ok=True)
-    judged = {path: RelaxedReferences.read(path) for path in dict.fromkeys(references)}
+    folders = Path(structures), Path(competing_phases)
+    for folder in folders:
+        folder.mkdir(parents=True)
+    judged = {s: RelaxedReferences.read(plan.references("screening", s)) for s in plan.scopes}
     rows = []
-    for trajectory, verdict, usage_file, path in zip(
-        trajectories, verdicts, usages, references, strict=True
-    ):
-        usage = read_json(usage_file, "usage", Usage)
-        context = trajectory._asdict() | {
-            "backend": usage.backend,
-            "model": usage.model,
-            "potential": judged[path].potential.name,
-            "collection": judged[path].collection.name,
+    for trajectory in plan.trajectories:
+        references = judged[trajectory.scope]
+        context = trajectory._asdict()
+        context |= {
+            "potential": references.potential.name,
+            "collection": references.collection.name,
         }
-        rows += [_row(row, Path(structures)) | context for row in read_candidates(verdict)]
+        for path in plan.stage_files(trajectory, "usage.json")[-1:]:
+            context |= read_json(path, "usage", Usage).model_dump(include={"backend", "model"})
+        for row in read_candidates(plan.verdicts(trajectory)):
+            rows.append(_row(row, references, *folders) | context)
     table = pd.DataFrame(rows, columns=list(COLUMNS)).astype(COLUMNS)
     write_table(parquet, "candidates", table)
     write_csv(csv, table)

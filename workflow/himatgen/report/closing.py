@@ -9,40 +9,57 @@ from himatgen.report.provenance import Provenance
 from himatgen.storage import read_json, read_table
 
 SHOWN = 10
-COUNTS = ["task", "method", "replicate", "threshold", "proposed", "su", "sun", "relaxations"]
-BEST = ["formula", "space_group", "e_above_hull", "cif"]
+COUNTS = ["task", "method", "replicate", "threshold", "proposed", "su", "sun", "distinct_sun"]
+BEST = ["formula", "space_group", "e_above_hull", "novelty", "phonon_stable", "candidate_id"]
+
+
+def _table(table: pd.DataFrame) -> list[str]:
+    return [table.round(3).astype(object).fillna("-").to_string(index=False), ""]
+
+
+def _basis(summary: pd.DataFrame, provenance: Provenance) -> list[str]:
+    lines = []
+    for backend, model in summary[["backend", "model"]].drop_duplicates().to_numpy():
+        if pd.notna(backend):
+            lines.append(
+                f"Agents:     {model if backend != 'rules' else 'rules, no language model'}"
+            )
+    bases = list(provenance.screening.values())
+    error = "\n              ".join(provenance.potential_error)
+    lines.append(f"Potential:  {bases[0].potential.name}, {error}")
+    if second := provenance.second_potential:
+        lines.append(f"Audit:      {second.name}, not validated as a check on the first")
+    for scope, basis in provenance.screening.items():
+        known = basis.collection
+        dated = f" of {known.date}" if known.date else ""
+        lines.append(f"References: {known.name}{dated}, {known.references} for {scope}")
+        lines += [f"  {name}, {what}" for name, what in basis.troubled_references.items()]
+    return lines
 
 
 def closing_text(folder: Path) -> str:
-    summary = pd.read_csv(folder / "summary.csv", dtype={"model": str})
-    provenance = read_json(folder / "provenance.json", "provenance", Provenance)
+    summary = pd.read_csv(
+        folder / "summary.csv", dtype={"model": "string", "distinct_sun": "Int64"}
+    )
     table = read_table(folder / "candidates.parquet", "candidates")
     threshold = summary.threshold.min()
     best = stable_unique_novel(table, threshold).nsmallest(SHOWN, "e_above_hull")
-    lines = ["", summary[COUNTS].to_string(index=False), ""]
+    lines = ["", *_table(summary[COUNTS])]
     if len(best):
-        lines += [
-            f"Lowest SUN structures at {threshold:g} eV/atom:",
-            best[BEST].to_string(index=False, float_format="{:.3f}".format),
-            "",
-        ]
-    rules = summary.backend[0] == "rules"
-    lines.append(f"Agents:     {'rules, not a language model' if rules else summary.model[0]}")
-    potential = provenance.screening[0].potential
-    lines.append(f"Potential:  {potential.name}; its error is {provenance.potential_error}")
-    for basis in provenance.screening:
-        known = basis.collection
-        lines.append(f"References: {known['name']}, {known['references']} in {known['system']}")
-        lines += [f"  {name}: {what}" for name, what in basis.troubled_references.items()]
+        lines += [f"Lowest SUN structures at {threshold:g} eV/atom:", *_table(best[BEST])]
+    if failed := table.status[table.status != "ok"].value_counts().to_dict():
+        kinds = ", ".join(f"{count} {status}" for status, count in failed.items())
+        lines.append(f"No verdict: {kinds}; candidates.csv gives each reason")
     return "\n".join(
         [
             *lines,
+            *_basis(summary, read_json(folder / "provenance.json", "provenance", Provenance)),
             "SUN is a screening label against these references. It confirms nothing.",
             "",
-            f"Results are in {folder}/",
+            f"Results are in {folder.resolve()}",
             "  candidates.csv   every submitted structure and its verdict",
             "  summary.csv      counts at each threshold",
-            "  structures/      relaxed CIFs",
+            "  structures/      relaxed CIFs, named by candidate_id",
             "  figures/         hull plots and t-SNE maps",
             "  provenance.json  versions, checkpoint, collection and settings",
             "",

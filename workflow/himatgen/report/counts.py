@@ -22,3 +22,7 @@ def stable_unique(table: pd.DataFrame, threshold: float) -> pd.DataFrame:
 def stable_unique_novel(table: pd.DataFrame, threshold: float) -> pd.DataFrame:
     unique = stable_unique(table, threshold)
     return unique[unique.novelty != "known"]
+
+
+def distinct(table: pd.DataFrame) -> pd.DataFrame:
+    return table[table.novelty.isin(["substitution", "new_framework"])]

@@ -7,13 +7,13 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
-from pymatgen.analysis.phase_diagram import PhaseDiagram
+from pymatgen.analysis.phase_diagram import PDEntry, PhaseDiagram
 from pymatgen.core import Composition
 
-from himatgen.report.figure import REFERENCE_COLOUR, save
-from himatgen.screening.hull import Hull
+from himatgen.plan import Plan
+from himatgen.report.figure import REFERENCE_COLOUR, save, scope_rows, title
 from himatgen.screening.relaxed_references import RelaxedReferences
-from himatgen.storage import StrPath, read_table
+from himatgen.storage import StrPath
 
 TRIANGLE = np.array([[0, 0], [1, 0], [0.5, np.sqrt(3) / 2]])
 
@@ -77,24 +77,36 @@ def _draw_ladder(axes: Axes, unique: pd.DataFrame, thresholds: Sequence[float]) 
     axes.legend(frameon=False, loc="upper left")
 
 
+def _diagram(references: RelaxedReferences) -> PhaseDiagram | None:
+    """Only one system of two or three elements can be drawn."""
+    elements = {
+        element for system in references.collection.systems for element in system.split("-")
+    }
+    entries = [
+        PDEntry(Composition(item.atoms), item.hull_energy_ev_per_atom * sum(item.atoms.values()))
+        for item in references.energies.values()
+        if item.hull_energy_ev_per_atom is not None
+    ]
+    whole = "-".join(sorted(elements)) in references.collection.systems and not references.uncovered
+    corners = {entry.elements[0] for entry in entries if entry.is_element}
+    if whole and len(elements) in (2, 3) and len(corners) == len(elements):
+        return PhaseDiagram(entries, sorted(corners))
+    return None
+
+
 def run_hull_plot(
-    task: str,
-    candidates: StrPath,
-    references_file: StrPath,
-    thresholds: Sequence[float],
-    output: StrPath,
+    plan: Plan, scope: str, candidates: StrPath, thresholds: Sequence[float], output: StrPath
 ) -> None:
-    references = RelaxedReferences.read(references_file)
-    diagram = Hull(references).diagram
-    table = read_table(candidates, "candidates")
-    table = table[table.task == task]
+    references = RelaxedReferences.read(plan.references("screening", scope))
+    diagram = _diagram(references)
+    table = scope_rows(plan, scope, candidates)
     unique = table[(table.status == "ok") & table.duplicate_of.isna()]
-    figure = Figure(figsize=(11, 4.8), layout="constrained")
-    if diagram is not None and len(diagram.elements) in (2, 3):
+    figure = Figure(figsize=(10.5, 4.8), layout="constrained")
+    if diagram is not None:
         hull_axes, ladder_axes = figure.subplots(1, 2, width_ratios=(3, 2))
         _draw_hull(hull_axes, diagram, unique, max(*thresholds, 0.01))
     else:
         ladder_axes = figure.subplots()
     _draw_ladder(ladder_axes, unique, thresholds)
-    figure.suptitle(f"{task}: candidates against the reference hull")
+    figure.suptitle(f"{title(scope)}: candidates against the reference hull")
     save(figure, table, references, output)

@@ -1,36 +1,38 @@
 """What a run's verdicts rest on: versions, checkpoints, collections and settings."""
 
 import platform
-from collections.abc import Iterable
 from datetime import UTC, datetime
 from importlib.metadata import version
 from typing import Any
 
-from himatgen.config import Config, RelaxationConfig
+from himatgen.config import RelaxationConfig
+from himatgen.plan import Plan
 from himatgen.potentials.spec import Potential
+from himatgen.references.collection import CollectionInfo
 from himatgen.screening.relaxed_references import RelaxedReferences
-from himatgen.storage import Record, StrPath, write_json
+from himatgen.screening.validation import Validation, error_lines, find_validation
+from himatgen.storage import Record, StrPath, read_json, write_json
 
-PACKAGES = ("himatgen", "snakemake", "pymatgen", "spglib", "ase", "numpy", "scikit-learn", "openai")
+PACKAGES = ("himatgen", "snakemake", "pymatgen", "spglib", "ase", "numpy", "phonopy", "openai")
 
 
 class Basis(Record):
-    """One system's references on one potential's energy scale."""
+    """A collection's references on one potential's energy scale."""
 
     potential: Potential
     relaxation: RelaxationConfig
-    collection: dict[str, Any]
+    collection: CollectionInfo
+    references_relaxed: int
     troubled_references: dict[str, str]
 
     @classmethod
     def read(cls, path: StrPath) -> "Basis":
         relaxed = RelaxedReferences.read(path)
-        collection = relaxed.collection
         return cls(
             potential=relaxed.potential,
             relaxation=relaxed.settings,
-            collection=collection.model_dump(exclude={"references"})
-            | {"references": len(collection.references)},
+            collection=relaxed.collection,
+            references_relaxed=len(relaxed.cells),
             troubled_references=relaxed.troubles,
         )
 
@@ -39,20 +41,27 @@ class Provenance(Record):
     written: str
     versions: dict[str, str]
     settings: dict[str, Any]
-    agents: tuple[Basis, ...]
-    screening: tuple[Basis, ...]
-    potential_error: str
+    agents: dict[str, Basis]  # by task
+    screening: dict[str, Basis]
+    second_potential: Potential | None
+    potential_error: tuple[str, ...]
+    validation: Validation | None
 
 
-def run_provenance(
-    config: Config, agents: Iterable[StrPath], screening: Iterable[StrPath], output: StrPath
-) -> None:
+def run_provenance(plan: Plan, output: StrPath) -> None:
+    config = plan.config
+    screening = {s: Basis.read(plan.references("screening", s)) for s in plan.scopes}
+    tasks = dict.fromkeys(trajectory.task for trajectory in plan.searches)
+    second = [read_json(path, "potential", Potential) for path in plan.second_potential()]
+    validation = find_validation(screening[plan.scopes[0]].potential, config.compute.cache_folder)
     record = Provenance(
         written=datetime.now(UTC).isoformat(timespec="seconds"),
         versions={"python": platform.python_version()} | {p: version(p) for p in PACKAGES},
         settings=config.model_dump(mode="json"),
-        agents=tuple(map(Basis.read, agents)),
-        screening=tuple(map(Basis.read, screening)),
-        potential_error="not validated",
+        agents={task: Basis.read(plan.references("agents", task)) for task in tasks},
+        screening=screening,
+        second_potential=next(iter(second), None),
+        potential_error=tuple(error_lines(validation, config.thresholds)),
+        validation=validation,
     )
     write_json(output, "provenance", record)

@@ -1,7 +1,6 @@
-"""The counts of each trajectory at each threshold, with what they cost."""
+"""The counts of each trajectory at each threshold, with what they cost and how far they hold."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -9,23 +8,47 @@ import pandas as pd
 from himatgen.organisation.stage import Usage, deliveries, read_messages
 from himatgen.plan import Plan, Trajectory
 from himatgen.report import counts
+from himatgen.report.provenance import Provenance
 from himatgen.report.tables import write_csv
+from himatgen.screening.validation import Validation
 from himatgen.storage import StrPath, read_json, read_table
 from himatgen.tools.ledger import Ledger
 
+# What was not evaluated stays empty, never zero.
+COLUMNS = {
+    "task": "string",
+    "method": "string",
+    "replicate": "Int64",
+    "threshold": "float64",
+    "backend": "string",
+    "model": "string",
+    "researchers": "Int64",
+    "proposed": "Int64",
+    "su": "Int64",
+    "sun": "Int64",
+    "sun_formulas": "Int64",
+    "distinct_sun": "Int64",
+    "target_sun": "Int64",
+    "relaxations": "Int64",
+    "tokens": "Int64",
+    "minutes": "float64",
+    "pod_deliveries": "Int64",
+    "deliveries": "Int64",
+    "potential": "string",
+    "potential_bias_ev_per_atom": "float64",
+    "potential_precision": "float64",
+    "collection": "string",
+}
+
 
 def _cost(plan: Plan, trajectory: Trajectory) -> dict[str, Any]:
-    usages = [
-        read_json(path, "usage", Usage) for path in plan.stage_files(trajectory, "usage.json")
-    ]
+    usages = [read_json(p, "usage", Usage) for p in plan.stage_files(trajectory, "usage.json")]
     sent = deliveries(read_messages(plan.stage_files(trajectory, "messages.jsonl")))
     tokens = [
         n for u in usages for n in ((u.tokens.input, u.tokens.output) if u.tokens else [None])
     ]
     return {
-        "backend": usages[-1].backend,
-        "model": usages[-1].model,
-        "researchers": usages[-1].researchers,
+        **usages[-1].model_dump(include={"backend", "model", "researchers"}),
         "relaxations": len(read_json(plan.ledger(trajectory), "ledger", Ledger).charged),
         "tokens": None if None in tokens else sum(n or 0 for n in tokens),
         "minutes": round(sum(usage.seconds for usage in usages) / 60, 2),
@@ -34,26 +57,46 @@ def _cost(plan: Plan, trajectory: Trajectory) -> dict[str, Any]:
     }
 
 
-def _counts(table: pd.DataFrame, threshold: float) -> dict[str, Any]:
+def _counts(table: pd.DataFrame, threshold: float, whole: bool) -> dict[str, Any]:
     sun = counts.stable_unique_novel(table, threshold)
+    # A collection of a few systems cannot grade a structure as distinct.
+    distinct = len(counts.distinct(sun)) if whole else None
     return {
         "threshold": threshold,
         "proposed": len(counts.proposed(table)),
         "su": len(counts.stable_unique(table, threshold)),
         "sun": len(sun),
         "sun_formulas": sun.formula.nunique(),
-        # These need graded novelty and tasks with conditions. Not evaluated is empty, never zero.
-        "distinct_sun": None,
-        "target_sun": None,
+        "distinct_sun": distinct,
+    }
+
+
+def _error(validation: Validation | None, threshold: float) -> dict[str, Any]:
+    if validation is None:
+        return {}
+    found = next((t.precision for t in validation.thresholds if t.threshold == threshold), None)
+    return {
+        "potential_bias_ev_per_atom": validation.bias_ev_per_atom.value,
+        "potential_precision": found.value if found else None,
     }
 
 
 def run_summary(
-    plan: Plan, candidates: StrPath, thresholds: Sequence[float], output: StrPath
+    plan: Plan, candidates: StrPath, provenance: StrPath, thresholds: Sequence[float], csv: StrPath
 ) -> None:
-    table = read_table(Path(candidates), "candidates")
+    table = read_table(candidates, "candidates")
+    record = read_json(provenance, "provenance", Provenance)
     rows = []
     for trajectory in plan.trajectories:
-        own, cost = counts.of_trajectory(table, trajectory), _cost(plan, trajectory)
-        rows += [trajectory._asdict() | _counts(own, t) | cost for t in sorted(thresholds)]
-    write_csv(output, pd.DataFrame(rows).astype({"tokens": "Int64"}))
+        own, basis = counts.of_trajectory(table, trajectory), record.screening[trajectory.scope]
+        row = trajectory._asdict()
+        row |= {"potential": basis.potential.name, "collection": basis.collection.name}
+        if trajectory in plan.imports:
+            row["relaxations"] = len(counts.proposed(own))
+        else:
+            row |= _cost(plan, trajectory)
+        whole = basis.collection.whole_table is not None
+        rows += [
+            row | _counts(own, t, whole) | _error(record.validation, t) for t in sorted(thresholds)
+        ]
+    write_csv(csv, pd.DataFrame(rows, columns=list(COLUMNS)).astype(COLUMNS))

@@ -13,6 +13,8 @@ def _as_text(value: object) -> object:
 
 
 def write_csv(path: StrPath, table: pd.DataFrame) -> None:
-    text = {str(name): table[name].map(_as_text) for name in table.select_dtypes(["string", "object"])}
+    text = {
+        str(name): table[name].map(_as_text) for name in table.select_dtypes(["string", "object"])
+    }
     with replacing(path) as scratch:
         table.assign(**text, format_version=FORMAT_VERSION).to_csv(scratch, index=False)

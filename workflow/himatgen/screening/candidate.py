@@ -6,6 +6,8 @@ from typing import Literal
 from himatgen.crystals.cell import Cell
 from himatgen.storage import Record, StrPath, read_jsonl, write_jsonl
 
+Novelty = Literal["known", "distortion", "ordering", "substitution", "new_framework", "unmatched"]
+
 
 class Submission(Record):
     """What the screening is handed, whoever made it."""
@@ -14,6 +16,9 @@ class Submission(Record):
     source: str
     cif: str
     rationale: str = ""
+    # For an imported file that could not be turned into a CIF: why not, and what was read.
+    problem: str | None = None
+    formula: str | None = None
 
 
 class Candidate(Record):
@@ -29,11 +34,18 @@ class Candidate(Record):
     e_above_hull: float | None = None
     formation_energy_ev_per_atom: float | None = None
     decomposition: dict[str, float] | None = None
+    competing_phases: dict[str, float] | None = None
     space_group: str | None = None
     space_group_number: int | None = None
     duplicate_of: str | None = None
     reference_match: str | None = None
-    novelty: Literal["known", "unmatched"] | None = None
+    novelty: Novelty | None = None
+    nearest_known: str | None = None
+    nearest_distance: float | None = None
+    phonon_stable: bool | None = None
+    min_frequency_thz: float | None = None
+    second_e_above_hull: float | None = None
+    audit_note: str | None = None
 
     def updated(self, **fields: object) -> "Candidate":
         return Candidate.model_validate(dict(self) | fields)

@@ -1,12 +1,27 @@
-"""The convex hull of the relaxed references. Candidates are measured against it, never added."""
+"""The convex hull of the references. Candidates are measured against it, and never added to it.
 
-from pymatgen.analysis.phase_diagram import PDEntry, PhaseDiagram
-from pymatgen.core import Composition, Structure
+Each query is a small linear programme, so one hull serves any number of chemical systems.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy.optimize import linprog
 
 from himatgen.errors import StructureError
-from himatgen.screening.energies import hull_energy_ev_per_atom
-from himatgen.screening.relaxed_references import RelaxedReferences
+from himatgen.screening.relaxed_references import ReferenceEnergy
 from himatgen.storage import Record
+
+if TYPE_CHECKING:
+    from pymatgen.core import Structure
+
+Atoms = Mapping[str, int]
+Shares = tuple[tuple[str, float], ...]
 
 
 class NoReferenceError(StructureError):
@@ -16,54 +31,86 @@ class NoReferenceError(StructureError):
 class HullPosition(Record):
     e_above_hull: float  # eV/atom, negative below the hull
     formation_energy_ev_per_atom: float
-    decomposition: dict[str, float]  # the hull's phases at this composition, by share of atoms
+    # The hull's phases at this composition and their shares of its atoms, by formula and by id.
+    decomposition: dict[str, float]
+    competing_phases: dict[str, float]
+
+
+def atoms_in(structure: Structure) -> dict[str, int]:
+    return {element: int(n) for element, n in sorted(structure.composition.as_dict().items())}
+
+
+def _shares(atoms: Atoms) -> Shares:
+    total = sum(atoms.values())
+    return tuple((element, atoms[element] / total) for element in sorted(atoms))
 
 
 class Hull:
-    def __init__(self, references: RelaxedReferences) -> None:
-        self._potential = references.potential
-        entries = {
-            name: self._entry(result.cell.to_structure(), result.energy_ev_per_atom)
-            for name, result in references.relaxations.items()
-            if result.cell is not None and result.energy_ev_per_atom is not None
-        }
-        self._elements = {e.elements[0] for e in entries.values() if e.composition.is_element}
-        self._entries = {n: e for n, e in entries.items() if set(e.elements) <= self._elements}
-        self.diagram = (
-            PhaseDiagram(list(self._entries.values()), sorted(self._elements))
-            if self._elements
-            else None
-        )
+    def __init__(
+        self, energies: Mapping[str, ReferenceEnergy], uncovered: Mapping[str, str] | None = None
+    ) -> None:
+        self._energies, self._uncovered = energies, uncovered or {}
+        # Only the lowest reference of a composition can be on the hull.
+        self._lowest: dict[frozenset[str], dict[Shares, tuple[float, str]]] = defaultdict(dict)
+        for name, item in energies.items():
+            if item.hull_energy_ev_per_atom is not None:
+                known, shares = self._lowest[frozenset(item.atoms)], _shares(item.atoms)
+                offer = (item.hull_energy_ev_per_atom, name)
+                known[shares] = min(offer, known.get(shares, offer))
+        self._solved: dict[Shares, tuple[float, float, dict[str, float]]] = {}
 
-    def _entry(self, structure: Structure, energy_ev_per_atom: float) -> PDEntry:
-        energy = hull_energy_ev_per_atom(structure, energy_ev_per_atom, self._potential)
-        return PDEntry(structure.composition, energy * len(structure))
+    def _subsystems(self, elements: frozenset[str]) -> Iterable[frozenset[str]]:
+        if 2 ** len(elements) > len(self._lowest):
+            return (system for system in self._lowest if system <= elements)
+        sizes = range(1, len(elements) + 1)
+        subsets = (frozenset(s) for n in sizes for s in itertools.combinations(elements, n))
+        return (system for system in subsets if system in self._lowest)
 
-    def _covering(self, composition: Composition) -> PhaseDiagram:
-        missing = sorted(e.symbol for e in composition.elements if e not in self._elements)
-        if missing or self.diagram is None:
+    def _solve(self, shares: Shares) -> tuple[float, float, dict[str, float]]:
+        """The hull's energy, that of the pure elements, and the phases that make the hull."""
+        elements = [element for element, _ in shares]
+        if problem := self._uncovered.get("-".join(elements)):
+            raise NoReferenceError(problem)
+        if missing := [e for e in elements if frozenset([e]) not in self._lowest]:
             raise NoReferenceError(
                 f"No elemental reference has an energy for {', '.join(missing)}."
             )
-        return self.diagram
+        pure = np.array([self._lowest[frozenset([e])][((e, 1.0),)][0] for e in elements])
+        phases = sorted(
+            (name, energy, dict(composition))
+            for system in self._subsystems(frozenset(elements))
+            for composition, (energy, name) in self._lowest[system].items()
+        )
+        matrix = np.array([[phase[2].get(e, 0.0) for phase in phases] for e in elements])
+        wanted = np.array([share for _, share in shares])
+        formation = np.array([phase[1] for phase in phases]) - pure @ matrix
+        best = linprog(formation, A_eq=matrix, b_eq=wanted, method="highs-ds")
+        amounts = sorted((-round(x, 6), phase[0]) for x, phase in zip(best.x, phases, strict=True))
+        zero = float(pure @ wanted)
+        return zero + best.fun, zero, {name: float(-x) for x, name in amounts if x}
 
-    def _locate(self, entry: PDEntry) -> HullPosition:
-        diagram = self._covering(entry.composition)
-        products, distance = diagram.get_decomp_and_e_above_hull(entry, allow_negative=True)
-        shares = sorted((-round(share, 6), e.reduced_formula) for e, share in products.items())
+    def locate(self, atoms: Atoms, hull_energy_ev_per_atom: float) -> HullPosition:
+        """Place an energy that came from `energies.hull_energy_ev_per_atom`."""
+        shares = _shares(atoms)
+        if shares not in self._solved:
+            self._solved[shares] = self._solve(shares)
+        hull, zero, phases = self._solved[shares]
         # Rounding keeps a phase on the hull at zero, not at 1e-16 above a threshold of zero.
         return HullPosition(
-            e_above_hull=round(distance, 6) + 0.0,
-            formation_energy_ev_per_atom=round(diagram.get_form_energy_per_atom(entry), 6) + 0.0,
-            decomposition={formula: -share for share, formula in shares if share},
+            e_above_hull=round(hull_energy_ev_per_atom - hull, 6) + 0.0,
+            formation_energy_ev_per_atom=round(hull_energy_ev_per_atom - zero, 6) + 0.0,
+            decomposition={self._energies[name].formula: x for name, x in phases.items()},
+            competing_phases=phases,
         )
 
-    def locate(self, structure: Structure, energy_ev_per_atom: float) -> HullPosition:
-        """Place a structure, given the potential's uncorrected energy."""
-        return self._locate(self._entry(structure, energy_ev_per_atom))
-
-    def reference_positions(self) -> dict[str, HullPosition]:
-        return {name: self._locate(entry) for name, entry in self._entries.items()}
-
-    def energy_ev_per_atom(self, composition: Composition) -> float:
-        return float(self._covering(composition).get_hull_energy_per_atom(composition))
+    def reference_distances(self) -> dict[str, float]:
+        """The energy above the hull of each reference that it reaches."""
+        distances = {}
+        for name, item in self._energies.items():
+            if item.hull_energy_ev_per_atom is not None:
+                try:
+                    position = self.locate(item.atoms, item.hull_energy_ev_per_atom)
+                except NoReferenceError:
+                    continue
+                distances[name] = position.e_above_hull
+        return distances

@@ -1,57 +1,54 @@
-"""A reference collection on a potential's own energy scale."""
+"""A reference collection on a potential's own energy scale, as it is stored."""
+
+from typing import Literal, Self
 
 from himatgen.config import RelaxationConfig
 from himatgen.crystals.cell import Cell
-from himatgen.potentials.results import Relaxation
 from himatgen.potentials.spec import Potential
-from himatgen.references.collection import Collection
+from himatgen.references.collection import CollectionInfo
 from himatgen.storage import Record, StrPath, read_json, write_json
-from himatgen.workers import Workers
+
+
+class ReferenceEnergy(Record):
+    formula: str
+    atoms: dict[str, int]
+    # `single_point`: evaluated as given, and too far above the hull to reach it by relaxing.
+    status: Literal["converged", "unconverged", "failed", "single_point"]
+    reason: str = ""
+    relaxed: Cell | None = None  # the lowest valid geometry, if it did not converge
+    hull_energy_ev_per_atom: float | None = None  # with the corrections
 
 
 class RelaxedReferences(Record):
     """Candidates are relaxed with the potential and settings stored here, and with no others."""
 
-    collection: Collection
+    collection: CollectionInfo
     potential: Potential
     settings: RelaxationConfig
-    relaxations: dict[str, Relaxation]  # by reference id; disordered references have none
+    energies: dict[str, ReferenceEnergy]
+    uncovered: dict[str, str]  # systems for which the collection gives no hull, and why
 
     @classmethod
-    def read(cls, path: StrPath) -> "RelaxedReferences":
+    def read(cls, path: StrPath) -> Self:
         return read_json(path, "relaxed_references", cls)
+
+    def write(self, path: StrPath) -> None:
+        write_json(path, "relaxed_references", self)
+
+    @property
+    def cells(self) -> dict[str, Cell]:
+        return {name: item.relaxed for name, item in self.energies.items() if item.relaxed}
 
     @property
     def troubles(self) -> dict[str, str]:
         """The references that did not converge, with the reason and what became of them."""
         return {
-            name: result.reason
-            + ("; it has no energy" if result.cell is None else "; its lowest valid energy is kept")
-            for name, result in self.relaxations.items()
-            if result.status != "converged"
+            name: f"{item.formula}: {item.reason} "
+            + (
+                "It has no energy, so the hull may lie too high."
+                if item.hull_energy_ev_per_atom is None
+                else "Its lowest valid energy is kept."
+            )
+            for name, item in self.energies.items()
+            if item.status in ("unconverged", "failed")
         }
-
-
-def relax_references(
-    collection_file: StrPath,
-    potential_file: StrPath,
-    settings: RelaxationConfig,
-    workers: Workers,
-    output: StrPath,
-) -> None:
-    collection = read_json(collection_file, "references", Collection)
-    potential = read_json(potential_file, "potential", Potential)
-    cells = {
-        reference.reference_id: Cell.from_structure(reference.to_structure())
-        for reference in collection.references
-        if reference.ordered
-    }
-    with workers.relaxer(potential, settings) as relaxer:
-        results = relaxer.relax_many(list(cells.values()), f"{collection.system} references")
-    relaxed = RelaxedReferences(
-        collection=collection,
-        potential=potential,
-        settings=settings,
-        relaxations=dict(zip(cells, results, strict=True)),
-    )
-    write_json(output, "relaxed_references", relaxed)

@@ -4,15 +4,19 @@ import math
 from collections.abc import Sequence
 from pathlib import Path
 
-from pymatgen.core import Structure
+from pymatgen.core import Composition, Structure
 
 from himatgen.crystals.cell import Cell
 from himatgen.crystals.geometry import geometry_problem
 from himatgen.crystals.read import parse_cif
 from himatgen.errors import StructureError
 from himatgen.screening.candidate import Candidate, Submission, write_candidates
-from himatgen.storage import StrPath, read_jsonl
+from himatgen.storage import Record, StrPath, read_json, read_jsonl, write_json
 from himatgen.tasks import Task
+
+
+class _Systems(Record):
+    systems: tuple[str, ...]
 
 
 def read_single(cif: str) -> Structure:
@@ -22,20 +26,21 @@ def read_single(cif: str) -> Structure:
     return structures[0]
 
 
-def validity_problem(structure: Structure, task: Task) -> str | None:
-    foreign = sorted({e.symbol for e in structure.composition.elements} - set(task.elements))
-    if foreign:
+def validity_problem(structure: Structure, task: Task | None) -> str | None:
+    if task and (foreign := sorted(structure.chemical_system_set - set(task.elements))):
         return f"It holds {', '.join(foreign)}, outside the {task.system} system."
     return geometry_problem(structure)
 
 
-def validate(submission: Submission, task: Task, prefix: str) -> Candidate:
+def validate(submission: Submission, task: Task | None, prefix: str) -> Candidate:
     row = Candidate(
         candidate_id=f"{prefix}_{submission.structure_id}",
         structure_id=submission.structure_id,
         source=submission.source,
         status="invalid",
     )
+    if submission.problem:
+        return row.updated(reason=submission.problem, formula=submission.formula)
     try:
         structure = read_single(submission.cif)
     except StructureError as error:
@@ -63,9 +68,17 @@ def deal(candidates: Sequence[Candidate], shard_size: int) -> list[list[Candidat
 
 
 def run_validate(
-    submissions: StrPath, task: Task, prefix: str, shard_size: int, folder: StrPath
+    submissions: StrPath, task: Task | None, prefix: str, shard_size: int, folder: StrPath
 ) -> None:
     rows = [validate(s, task, prefix) for s in read_jsonl(submissions, "submissions", Submission)]
     write_candidates(Path(folder, "invalid.jsonl"), (r for r in rows if r.status == "invalid"))
-    for index, shard in enumerate(deal([r for r in rows if r.status == "ok"], shard_size)):
+    valid = [row for row in rows if row.status == "ok"]
+    for index, shard in enumerate(deal(valid, shard_size)):
         write_candidates(Path(folder, f"shard_{index}.jsonl"), shard)
+    systems = {Composition(row.formula).chemical_system for row in valid}
+    write_json(Path(folder, "systems.json"), "systems", _Systems(systems=tuple(sorted(systems))))
+
+
+def read_systems(path: StrPath) -> list[list[str]]:
+    """The chemical systems of the valid candidates."""
+    return [system.split("-") for system in read_json(path, "systems", _Systems).systems]

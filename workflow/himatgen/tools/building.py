@@ -61,19 +61,13 @@ class BuildFromPrototype(BuildTool):
 
 
 class BuildFromReference(BuildTool):
-    """Copy a known structure, relaxed, as the starting point for edits."""
+    """Copy a known structure as the starting point for edits."""
 
     name = "build_from_reference"
     reference_id: Name
 
     def build(self, lab: Laboratory) -> tuple[Structure, str]:
-        result = lab.references.relaxations.get(self.reference_id)
-        if result is None or result.cell is None:
-            raise ToolError(
-                f"There is no relaxed reference {self.reference_id!r}. Take an id that has an "
-                "energy from look_up_references."
-            )
-        return result.cell.to_structure(), self.reference_id
+        return lab.reference_structure(self.reference_id), self.reference_id
 
 
 class BuildFromCif(BuildTool):

@@ -1,5 +1,7 @@
 """Tools that look without a potential. They are free."""
 
+import math
+
 from pydantic import Field
 
 from himatgen.crystals.edit import voids
@@ -45,21 +47,18 @@ class LookUpReferences(Tool):
         lab = bench.lab
         if foreign := sorted(set(self.elements) - set(lab.task.elements)):
             raise ToolError(f"{', '.join(foreign)}: the references cover {lab.task.system} only.")
-        rows = []
-        for reference in lab.references.collection.references:
-            if set(self.elements) <= reference.elements:
-                position = lab.positions.get(reference.reference_id)
-                rows.append(
-                    {
-                        "reference_id": reference.reference_id,
-                        "formula": reference.formula,
-                        "ordered": reference.ordered,
-                        "e_above_hull": round(position.e_above_hull, 4) if position else None,
-                    }
-                )
-        rows.sort(key=lambda row: (row["e_above_hull"] is None, row["e_above_hull"]))
-        name = lab.references.collection.name
-        return {"collection": name, "found": len(rows), "references": rows[:MAX_LISTED]}
+        found = [x for x in lab.collection.listings.values() if set(self.elements) <= x.elements]
+        found.sort(key=lambda x: lab.distances.get(x.reference_id, math.inf))
+        rows = [
+            {
+                "reference_id": x.reference_id,
+                "formula": x.formula,
+                "ordered": x.ordered,
+                "e_above_hull": lab.distances.get(x.reference_id),
+            }
+            for x in found[:MAX_LISTED]
+        ]
+        return {"collection": lab.collection.info.name, "found": len(found), "references": rows}
 
 
 class FindMatches(Tool):

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from pydantic import Field
+
 from himatgen.crystals.cell import Cell
 from himatgen.screening.candidate import Submission
 from himatgen.storage import Record
@@ -65,16 +67,19 @@ class Evidence(Record):
 class Ledger(Record):
     entries: tuple[Entry, ...] = ()
     calls: tuple[Call, ...] = ()
-    submissions: tuple[Submission, ...] = ()
+    submissions: dict[str, Submission] = Field(default_factory=dict)  # by charge key
     charged: tuple[str, ...] = ()
 
     def joined(self, additions: Sequence["Ledger"]) -> "Ledger":
-        """Two representatives who paid for the same structure in one phase are charged once."""
+        """A structure that two representatives found in one phase is charged and submitted once."""
         parts = [self, *additions]
+        submissions: dict[str, Submission] = {}
+        for part in parts:
+            submissions |= {k: s for k, s in part.submissions.items() if k not in submissions}
         return Ledger(
             entries=tuple(entry for part in parts for entry in part.entries),
             calls=tuple(call for part in parts for call in part.calls),
-            submissions=tuple(item for part in parts for item in part.submissions),
+            submissions=submissions,
             charged=tuple(dict.fromkeys(key for part in parts for key in part.charged)),
         )
 
@@ -91,7 +96,6 @@ class Ledger(Record):
 
     def evidence(self) -> list[Evidence]:
         """One line for each relaxation, and for each evaluated structure that was not relaxed."""
-        submitted = {item.structure_id for item in self.submissions}
         found: dict[str, Evidence] = {}
         seen: set[str] = set()
         for call in sorted(self.calls, key=lambda call: call.tool != "relax"):
@@ -102,6 +106,10 @@ class Ledger(Record):
             if call.tool == "relax" or entry.charge_key not in seen:
                 seen.add(entry.charge_key)
                 found[entry.structure_id] = Evidence.from_result(
-                    call.result, call.agent, entry.origin, tools, entry.structure_id in submitted
+                    call.result,
+                    call.agent,
+                    entry.origin,
+                    tools,
+                    entry.charge_key in self.submissions,
                 )
         return list(found.values())

@@ -5,7 +5,8 @@ from pymatgen.core import Structure
 from himatgen.crystals.write import cif_text
 from himatgen.errors import StructureError
 from himatgen.screening.candidate import Submission
-from himatgen.screening.hull import NoReferenceError
+from himatgen.screening.energies import hull_energy_ev_per_atom
+from himatgen.screening.hull import NoReferenceError, atoms_in
 from himatgen.screening.validate import read_single, validity_problem
 from himatgen.storage import digest
 from himatgen.tools.base import CifText, Name, Prose, Tool
@@ -15,8 +16,9 @@ from himatgen.tools.workbench import Result, Workbench
 
 def _position(bench: Workbench, structure: Structure, energy_ev_per_atom: float) -> Result:
     result: Result = {"energy_ev_per_atom": round(energy_ev_per_atom, 4)}
+    energy = hull_energy_ev_per_atom(structure, energy_ev_per_atom, bench.lab.references.potential)
     try:
-        position = bench.lab.hull.locate(structure, energy_ev_per_atom)
+        position = bench.lab.hull.locate(atoms_in(structure), energy)
     except NoReferenceError as error:
         return result | {"reason": str(error)}
     return result | {

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal
 
 from pymatgen.core import Structure
@@ -9,15 +10,16 @@ from pymatgen.core import Structure
 from himatgen.crystals.cell import Cell
 from himatgen.crystals.geometry import MAX_SITES
 from himatgen.crystals.match import Matchable
-from himatgen.crystals.symmetry import space_group
+from himatgen.crystals.symmetry import primitive, space_group
 from himatgen.potentials.relaxer import Relaxer
 from himatgen.potentials.results import Evaluation, Relaxation
+from himatgen.references.collection import Collection
 from himatgen.screening.candidate import Submission
-from himatgen.screening.hull import Hull
+from himatgen.screening.hull import Hull, atoms_in
 from himatgen.screening.novelty import KnownStructures
 from himatgen.screening.relaxed_references import RelaxedReferences
 from himatgen.screening.validate import validity_problem
-from himatgen.storage import Record
+from himatgen.storage import Record, StrPath
 from himatgen.tasks import Task
 from himatgen.tools.budget import Account, ToolError
 from himatgen.tools.ledger import Call, Entry, Ledger
@@ -28,12 +30,27 @@ Result = dict[str, Any]
 class Laboratory:
     """What all representatives share. Nothing in it changes with what they do."""
 
-    def __init__(self, task: Task, references: RelaxedReferences) -> None:
-        self.task = task
-        self.references = references
-        self.hull = Hull(references)
-        self.positions = self.hull.reference_positions()
-        self.known = KnownStructures(references)
+    def __init__(self, task: Task, collection: Collection, references: RelaxedReferences) -> None:
+        self.task, self.collection, self.references = task, collection, references
+        self.hull = Hull(references.energies, references.uncovered)
+        self.distances = self.hull.reference_distances()
+        self.known = KnownStructures(collection, references.cells)
+
+    @classmethod
+    def read(cls, task: Task, collection: StrPath, references: StrPath) -> "Laboratory":
+        return cls(task, Collection.read(Path(collection)), RelaxedReferences.read(references))
+
+    def reference_structure(self, reference_id: str) -> Structure:
+        """As relaxed, if the hull needed that; otherwise the primitive cell of the one given."""
+        listing = self.collection.listings.get(reference_id)
+        if listing is None or not listing.ordered:
+            raise ToolError(
+                f"There is no ordered reference {reference_id!r}. look_up_references lists them."
+            )
+        found = self.references.energies.get(reference_id)
+        if found and found.relaxed:
+            return found.relaxed.to_structure()
+        return primitive(self.collection.get(reference_id).to_structure())
 
 
 class Letter(Record):
@@ -68,7 +85,7 @@ class Workbench:
         self._relaxer, self._start = relaxer, ledger
         self._entries = {entry.structure_id: entry for entry in ledger.entries}
         self._calls: list[Call] = []
-        self._submissions: list[Submission] = []
+        self._submissions: dict[str, Submission] = {}
         self._matchables: dict[str, Matchable] = {}
 
     def step_id(self, prefix: str) -> str:
@@ -79,7 +96,7 @@ class Workbench:
         return Ledger(
             entries=tuple(self._entries.values())[len(self._start.entries) :],
             calls=tuple(self._calls),
-            submissions=tuple(self._submissions),
+            submissions=dict(self._submissions),
             charged=tuple(self.account.charged),
         )
 
@@ -139,7 +156,7 @@ class Workbench:
         return {
             "structure_id": structure_id,
             "formula": structure.composition.reduced_formula,
-            "atoms": {e: int(n) for e, n in sorted(structure.composition.as_dict().items())},
+            "atoms": atoms_in(structure),
             "space_group": space_group(structure)[0],
             "lengths_angstrom": [round(x, 3) for x in structure.lattice.abc],
             "angles_degrees": [round(x, 1) for x in structure.lattice.angles],
@@ -161,12 +178,11 @@ class Workbench:
         return self._relaxer.relax(self._paid_cell(entry))
 
     def submit(self, submission: Submission, charge_key: str) -> None:
-        for earlier in (*self._start.submissions, *self._submissions):
-            same = earlier.structure_id == submission.structure_id or earlier.cif == submission.cif
-            if same:
-                raise ToolError(f"That structure was already submitted, as {earlier.structure_id}.")
+        # A structure and its relaxed form share a charge, so only one of the two goes in.
+        if earlier := self._start.submissions.get(charge_key) or self._submissions.get(charge_key):
+            raise ToolError(f"That structure was already submitted, as {earlier.structure_id}.")
         self.account.charge(charge_key)
-        self._submissions.append(submission)
+        self._submissions[charge_key] = submission
 
     def _paid_cell(self, entry: Entry) -> Cell:
         if problem := validity_problem(entry.cell.to_structure(), self.lab.task):

@@ -22,10 +22,13 @@ _REMEDIES = {
 }
 
 
+def _is_openai(config: AgentsConfig) -> bool:
+    return (config.base_url or OPENAI_URL).rstrip("/") == OPENAI_URL
+
+
 def api_key(config: AgentsConfig) -> str | None:
     """OpenAI's key goes to another server only if the config names its variable."""
-    official = (config.base_url or OPENAI_URL).rstrip("/") == OPENAI_URL
-    variable = config.api_key_env or ("OPENAI_API_KEY" if official else None)
+    variable = config.api_key_env or ("OPENAI_API_KEY" if _is_openai(config) else None)
     if variable is None:
         return None
     if not (key := os.environ.get(variable, "").strip()):
@@ -43,8 +46,12 @@ class Server:
         self._key = api_key(config)
         # With no key or URL given, the SDK would take them from the environment.
         self._client = openai.OpenAI(
-            api_key=self._key or "none", base_url=self._url, max_retries=MAX_RETRIES
+            api_key=self._key or "none",
+            base_url=self._url,
+            max_retries=MAX_RETRIES,
         )
+        if not _is_openai(config):
+            self._client.organization = self._client.project = self._client.admin_api_key = None
         self._replies: list[Reply] = []
 
     def ask(

@@ -32,9 +32,12 @@ def mass(symbol: str) -> float:
 
 def anions(elements: Iterable[str]) -> frozenset[str]:
     """The elements that take electrons. Sulfur beside oxygen, as in a sulfate, does not."""
-    present = [symbol for symbol in elements if symbol in ANION_CHARGES]
+    symbols = list(elements)
+    present = [symbol for symbol in symbols if symbol in ANION_CHARGES]
     top = max(map(electronegativity, present), default=0.0)
-    return frozenset(symbol for symbol in present if top - electronegativity(symbol) < 0.6)
+    # With no metal in the system, all but the most electronegative element give electrons.
+    span = 0.6 if len(present) < len(symbols) else 0.0
+    return frozenset(symbol for symbol in present if top - electronegativity(symbol) <= span)
 
 
 @cache

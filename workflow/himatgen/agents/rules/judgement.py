@@ -14,6 +14,7 @@ from himatgen.agents.messages import Idea
 from himatgen.agents.rules import chemistry, routes
 from himatgen.tools.ledger import Evidence
 
+SEARCH = "space group"
 MAX_HOST_EV_PER_ATOM = 0.10
 FAILED_EV_PER_ATOM = 0.5  # what a relaxation that did not converge is taken to have shown
 
@@ -78,7 +79,7 @@ class Knowledge:
         atoms = chemistry.atoms_of(idea.formula)
         role = chemistry.roles(self.elements)
         size = bond = 0.0
-        share, guess = 1.0, 0.2  # A random structure seldom does better.
+        share, guess = 1.0, 0.15  # A random structure seldom does better.
         base = (host.e_above_hull or 0.0) if host else 0.0
         if host and idea.substitutions:
             new = {item.old: item.new for item in idea.substitutions}
@@ -94,6 +95,8 @@ class Knowledge:
             share = sum(e.count * (2 if e.action == "swap" else 1) for e in idea.edits) / sites
             vacant = sum(e.count for e in idea.edits if e.other is None) / sites
             guess = base + share * (0.2 + 0.5 * size + 0.2 * bond) + 0.2 * vacant
+            if edit.action == "swap":
+                guess = base + 0.02  # Another order may lie on either side of this one.
             rare = min(host.atoms, key=lambda element: host.atoms[element])
             left = (atoms.get(rare, 0) / sum(atoms.values())) / (
                 host.atoms[rare] * edit.cells / sites
@@ -121,6 +124,12 @@ class Judge:
             return self.knowledge.assess(idea, self.host(self.evidence[idea.template]))
         return self.knowledge.pool[idea.model_copy(update={"rationale": ""})]
 
+    def origin(self, idea: Idea) -> str:
+        """What the ledger will name as the root of this idea's lineage."""
+        if idea.start == "structure":
+            return self.evidence[idea.template].origin
+        return f"{SEARCH} {idea.template}" if idea.start == "space_group" else idea.template
+
     def revisions(self, item: Evidence) -> list[Idea]:
         if item.status != "converged" or item.e_above_hull is None:
             return []
@@ -128,11 +137,13 @@ class Judge:
 
     def expected_ev_per_atom(self, idea: Idea, assessment: Assessment) -> float:
         """The guess, drawn towards results of like composition, above all on the same template."""
-        origin = self.evidence[idea.template].origin if idea.start == "structure" else idea.template
+        origin = self.origin(idea)
         total, weight = assessment.guess_ev_per_atom, 1.0
         for item in self.evidence.values():
             distance = chemistry.composition_distance(assessment.atoms, item.atoms)
             near = math.exp(-((distance / 0.1) ** 2)) * (0.7 if item.origin == origin else 0.05)
+            if idea.start == "space_group" and item.origin.startswith(SEARCH):
+                near += 0.1  # One search says something of the next, whatever its formula.
             found = FAILED_EV_PER_ATOM if item.e_above_hull is None else item.e_above_hull
             total, weight = total + near * min(found, FAILED_EV_PER_ATOM), weight + near
         return total / weight

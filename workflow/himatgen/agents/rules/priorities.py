@@ -27,7 +27,7 @@ def _lightness(a: Assessment) -> float:
     return (max(masses) - mean) / (max(masses) - min(masses))
 
 
-Taste = Callable[[Idea, Assessment], float]  # about 0 to 1
+Taste = Callable[[Idea, Assessment], float]  # 0 to 1, or more for a calling
 TASTES: dict[str, tuple[str, Taste]] = {
     "composition": (
         "balanced charges and like electronegativities",
@@ -35,7 +35,7 @@ TASTES: dict[str, tuple[str, Taste]] = {
     ),
     "symmetry": (
         "new symmetric packings, and orderings of a whole sublattice",
-        lambda i, a: 1.1 if a.host is None else min(4 * a.changed_share, 1) * bool(i.edits),
+        lambda i, a: 1.4 if a.host is None else min(2 * a.changed_share, 0.6) * bool(i.edits),
     ),
     "thermodynamics": (
         "small changes to phases near the hull",

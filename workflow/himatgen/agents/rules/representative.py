@@ -10,6 +10,7 @@ from himatgen.tools.ledger import Evidence
 
 OBJECTION_EV_PER_ATOM = 0.05
 QUESTION_EV_PER_ATOM = 0.02  # what answering another domain with a structure is worth
+RESULT_EV_PER_ATOM = 0.03  # what a revision gains by resting on a fresh result, not on a guess
 REPEAT_EV_PER_ATOM = 0.02  # for each earlier try at the same formula
 ATTEMPTS_PER_UNIT = 8  # Building is free, but not instant.
 REMEMBERED_IDEAS = 12
@@ -82,11 +83,12 @@ class Representative:
         self.left = result["budget_left"]
         if "error" in result:
             return
-        item = self._evidence(lead.idea, result, self._submit(lead.idea, result))
+        origin, submitted = self.me.judge.origin(lead.idea), self._submit(lead.idea, result)
+        item = Evidence.from_result(result, self.turn.agent, origin, (), submitted)
         self.me.judge.evidence[item.structure_id] = item
         self.results.append((lead, item))
         if item.e_above_hull is not None and item.e_above_hull <= 2 * self.goal:
-            self._note_revisions(item, item.result_id, 0.0)
+            self._note_revisions(item, item.result_id, RESULT_EV_PER_ATOM)
 
     def _submit(self, idea: Idea, result: Result) -> bool:
         """Whatever is new goes in, however high: the user's thresholds are not known here."""
@@ -94,12 +96,6 @@ class Representative:
             return False
         name = result["structure_id"]
         return "error" not in self.tools.call("submit", structure_id=name, rationale=idea.rationale)
-
-    def _evidence(self, idea: Idea, result: Result, submitted: bool) -> Evidence:
-        parent = self.me.judge.evidence[idea.template] if idea.start == "structure" else None
-        return Evidence.from_result(
-            result, self.turn.agent, parent.origin if parent else idea.template, (), submitted
-        )
 
     def _answer(self, question: Message) -> None:
         built = [item for lead, item in self.results if lead.cause == question.message_id]

@@ -50,12 +50,16 @@ def substitutions(start: Start, host: Template, elements: Sequence[str]) -> Iter
             )
 
 
-def _compensated(atoms: Counter[str]) -> Iterator[tuple[Counter[str], tuple[Edit, ...]]]:
+def _compensated(
+    atoms: Counter[str], edit: Edit
+) -> Iterator[tuple[Counter[str], tuple[Edit, ...]]]:
     """The atoms as they are and, if their charge is off, with the fewest vacancies that mend it."""
     yield atoms, ()
     if charge_imbalance(atoms) == 0:
         return
-    for element, present in atoms.items():
+    # Not the sites that the edit has just filled or emptied.
+    for element in (e for e in atoms if e != (edit.other or edit.element)):
+        present = atoms[element]
         for count in range(1, min(present // 2, 4) + 1):
             if charge_imbalance(mended := atoms - Counter({element: count})) == 0:
                 yield mended, (Edit(action="order", element=element, other=None, count=count),)
@@ -77,7 +81,7 @@ def site_orderings(start: Start, host: Template, elements: Sequence[str]) -> Ite
                 changed = (
                     full - Counter({element: count}) + Counter({other: count} if other else {})
                 )
-                for atoms, vacancies in _compensated(changed):
+                for atoms, vacancies in _compensated(changed, edit):
                     if _worth_saying(atoms, elements):
                         yield Idea(
                             formula=cell_formula(atoms),

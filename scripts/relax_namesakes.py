@@ -1,0 +1,12 @@
+from himatgen.job import logged
+from himatgen.screening.reference_stages import run_relax_namesakes
+from himatgen.workers import Workers
+
+with logged(snakemake) as plan:
+    run_relax_namesakes(
+        snakemake.input.candidates,
+        snakemake.input.collection,
+        snakemake.input.references,
+        Workers(plan.config, snakemake.threads),
+        snakemake.output.relaxed,
+    )

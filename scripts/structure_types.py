@@ -1,0 +1,10 @@
+from himatgen.job import logged
+from himatgen.screening.structure_types import run_structure_types
+
+with logged(snakemake) as plan:
+    run_structure_types(
+        snakemake.input.collection,
+        plan.config.compute.cache_folder,
+        snakemake.threads,
+        snakemake.output.pointer,
+    )

@@ -1,0 +1,82 @@
+import pytest
+from pymatgen.core import Lattice, Structure
+
+from himatgen.config import AuditConfig, RelaxationConfig
+from himatgen.crystals.cell import Cell
+from himatgen.errors import StructureError
+from himatgen.potentials.relaxer import Relaxer
+from himatgen.potentials.spec import resolve_potential
+from himatgen.screening import audit
+from himatgen.screening.candidate import Candidate
+from himatgen.screening.phonons import supercell_repeats
+from toy import ToyRelaxer, cubic
+
+
+def row(name, structure=None, **fields):
+    cell = Cell.from_structure(structure) if structure else None
+    return Candidate(
+        candidate_id=name, structure_id=name, source="", status="ok", relaxed=cell, **fields
+    )
+
+
+@pytest.fixture(scope="module")
+def sevennet(tmp_path_factory):
+    cache = tmp_path_factory.mktemp("cache")
+    settings = RelaxationConfig(fmax_ev_per_angstrom=audit.PHONON_FMAX_EV_PER_ANGSTROM)
+    potential = resolve_potential("sevennet-l3i5", {}, cache)
+    with Relaxer(potential, settings, cache=cache, workers=1) as relaxer:
+        yield relaxer
+
+
+def test_silicon_passes(sevennet):
+    lattice = Lattice([[0, 2.73, 2.73], [2.73, 0, 2.73], [2.73, 2.73, 0]])
+    silicon = Structure(lattice, ["Si", "Si"], [[0] * 3, [0.25] * 3])
+    found = audit.with_phonons(row("Si", silicon), sevennet)
+    assert found.phonon_stable is True
+    assert 1 < found.min_frequency_thz < 5  # the transverse acoustic branch
+
+
+def test_cubic_cesium_tin_bromide_fails(sevennet):
+    sites = [[0, 0, 0], [0.5, 0.5, 0.5], [0.5, 0.5, 0], [0.5, 0, 0.5], [0, 0.5, 0.5]]
+    perovskite = cubic(5.85, ["Cs", "Sn", "Br", "Br", "Br"], sites)
+    found = audit.with_phonons(row("CsSnBr3", perovskite), sevennet)
+    assert found.phonon_stable is False
+    assert found.min_frequency_thz == pytest.approx(-0.57, abs=0.15)
+
+
+def test_supercells_are_even_and_bounded():
+    assert supercell_repeats(cubic(5.9, ["Al"] * 4)) == [2, 2, 2]
+    assert supercell_repeats(cubic(3.9, ["Al"] * 4) * (4, 1, 1)) == [1, 2, 4]
+    with pytest.raises(StructureError, match="exceeds 250 atoms"):
+        supercell_repeats(cubic(4, ["Al"] * 4) * (1, 6, 6))
+
+
+def test_the_budget_goes_to_the_lowest_new_unique_candidates():
+    rows = [
+        row("known", e_above_hull=0.0, novelty="known"),
+        row("second", e_above_hull=0.04),
+        row("first", e_above_hull=0.02),
+        row("twin", e_above_hull=0.03, duplicate_of="first"),
+        row("high", e_above_hull=0.11),
+        row("failed"),
+    ]
+    for budget, wanted in ((0, []), (2, ["first", "second"]), (9, ["first", "second", "known"])):
+        assert [r.candidate_id for r in audit.chosen(rows, AuditConfig(budget=budget))] == wanted
+
+
+def test_the_second_potential_is_judged_on_its_own_hull(lab):
+    class Shifted(ToyRelaxer):
+        """Another zero of energy, which a hull of its own cancels."""
+
+        def relax(self, cell):
+            found = super().relax(cell)
+            return found.model_copy(update={"energy_ev_per_atom": found.energy_ev_per_atom - 3})
+
+    structure = cubic(4.1, ["Li", "Al", "Al", "V"])
+    first = lab.hull.locate(
+        {"Al": 2, "Li": 1, "V": 1},
+        ToyRelaxer().relax(Cell.from_structure(structure)).energy_ev_per_atom,
+    )
+    [found] = audit.with_second_opinion([row("a", structure)], lab.collection, Shifted())
+    assert found.second_e_above_hull == pytest.approx(first.e_above_hull, abs=0.02)
+    assert first.e_above_hull > 0.05

@@ -1,0 +1,96 @@
+import random
+
+import pytest
+from pymatgen.analysis.phase_diagram import PDEntry, PhaseDiagram
+from pymatgen.core import Composition, Structure
+
+from himatgen.crystals.edit import substitute
+from himatgen.crystals.prototypes import prototype
+from himatgen.screening.energies import hull_energy_ev_per_atom
+from himatgen.screening.hull import Hull, NoReferenceError
+from himatgen.screening.relaxed_references import ReferenceEnergy
+from toy import POTENTIAL
+
+
+def phase(energy, **atoms):
+    formula = Composition(atoms).reduced_formula
+    return ReferenceEnergy(
+        formula=formula, atoms=atoms, status="converged", hull_energy_ev_per_atom=energy
+    )
+
+
+ENERGIES = {"al": phase(-3.0, Al=1), "li": phase(-2.0, Li=2), "lial": phase(-2.7, Al=2, Li=2)}
+
+
+def test_a_worked_example():
+    position = Hull(ENERGIES).locate({"Al": 3, "Li": 1}, -2.8)
+    assert position.e_above_hull == pytest.approx(0.05)
+    assert position.formation_energy_ev_per_atom == pytest.approx(-0.05)
+    assert position.decomposition == {"Al": 0.5, "LiAl": 0.5}
+    assert position.competing_phases == {"al": 0.5, "lial": 0.5}
+
+
+def test_a_candidate_below_the_hull_is_negative_and_does_not_move_it():
+    hull = Hull(ENERGIES)
+    assert hull.locate({"Al": 3, "Li": 1}, -3.0).e_above_hull == pytest.approx(-0.15)
+    assert hull.locate({"Al": 3, "Li": 1}, -2.8).e_above_hull == pytest.approx(0.05)
+
+
+def test_an_element_or_system_with_no_reference_gives_no_number():
+    with pytest.raises(NoReferenceError, match="energy for V"):
+        Hull(ENERGIES | {"alv": phase(-7.0, Al=1, V=1)}).locate({"Al": 1, "V": 1}, -7.0)
+    with pytest.raises(NoReferenceError, match="why not"):
+        Hull(ENERGIES, {"Al-Li": "why not"}).locate({"Li": 1, "Al": 1}, -7.0)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_it_agrees_with_pymatgen(seed):
+    rng = random.Random(seed)
+    elements = ["Al", "Cu", "Li", "Mg"]
+
+    def draw():
+        chosen = rng.sample(elements, rng.randint(2, 4))
+        return phase(rng.uniform(-4.6, -3.8), **{e: rng.randint(1, 6) for e in chosen})
+
+    def entry(item):
+        return PDEntry(
+            Composition(item.atoms), item.hull_energy_ev_per_atom * sum(item.atoms.values())
+        )
+
+    energies = {e: phase(rng.uniform(-4.2, -3.8), **{e: 1}) for e in elements}
+    energies |= {f"r{n}": draw() for n in range(40)}
+    hull, diagram = Hull(energies), PhaseDiagram([entry(item) for item in energies.values()])
+    for item in (draw() for _ in range(20)):
+        wanted = diagram.get_e_above_hull(entry(item), allow_negative=True)
+        found = hull.locate(item.atoms, item.hull_energy_ev_per_atom)
+        assert found.e_above_hull == pytest.approx(wanted, abs=2e-6)
+
+
+def rock_salt(cation, anion):
+    return Structure.from_spacegroup(
+        225, [[4.3, 0, 0], [0, 4.3, 0], [0, 0, 4.3]], [cation, anion], [[0] * 3, [0.5] * 3]
+    )
+
+
+@pytest.mark.parametrize(
+    ("cation", "anion", "correction"),
+    [
+        ("Fe", "O", (-2.256 - 0.687) / 2),  # Hubbard U and oxide
+        ("Ni", "F", (-2.541 - 0.462) / 2),
+        ("Mg", "O", -0.687 / 2),
+        ("Fe", "S", -0.503 / 2),  # MP uses no U in sulfides
+        ("Cs", "Br", -0.534 / 2),
+        ("Li", "Al", 0.0),
+    ],
+)
+def test_mp2020_corrections(cation, anion, correction):
+    raw = POTENTIAL.model_copy(update={"corrections": "mp2020"})
+    found = hull_energy_ev_per_atom(rock_salt(cation, anion), -5.0, raw)
+    assert found == pytest.approx(-5.0 + correction)
+
+
+@pytest.mark.parametrize("corrections", ["none", "included"])
+def test_other_potentials_are_not_corrected(corrections):
+    oxide = substitute(prototype("NaCl").structure(), {"Na": "Fe", "Cl": "O"})
+    potential = POTENTIAL.model_copy(update={"corrections": corrections})
+    assert hull_energy_ev_per_atom(oxide, -5.0, potential) == -5.0

@@ -1,0 +1,87 @@
+"""A stand-in for a potential, for tests of what happens around one.
+
+Its energy depends on composition and volume alone, and relaxing only sets the volume.
+"""
+
+import itertools
+
+from pymatgen.core import Lattice, Structure
+
+from himatgen.config import ReferencesConfig, RelaxationConfig
+from himatgen.crystals.cell import Cell
+from himatgen.potentials.results import Evaluation, Relaxation
+from himatgen.potentials.spec import Potential
+from himatgen.references.load import load_collection
+from himatgen.screening.relaxed_references import RelaxedReferences
+from himatgen.screening.shortlist import hull_energies
+from himatgen.tasks import load_task
+from himatgen.tools.workbench import Laboratory
+
+POTENTIAL = Potential(
+    name="toy", family="mace", checkpoint="", sha256="0", corrections="none", versions={}
+)
+MIXING_EV = {("Al", "Li"): -0.7, ("Al", "V"): -1.2, ("Li", "V"): 1.0}
+VOLUME = 17.0
+STIFFNESS_EV = 2.0
+
+
+def strain(structure):
+    return structure.volume / len(structure) / VOLUME - 1
+
+
+def energy(structure):
+    shares = sorted(structure.composition.fractional_composition.as_dict().items())
+    pairs = itertools.combinations(shares, 2)
+    mixing = sum(MIXING_EV.get((a, b), -1.0) * x * y for (a, x), (b, y) in pairs)
+    return mixing + 0.1 * (len(shares) > 2) + STIFFNESS_EV * strain(structure) ** 2 / 2
+
+
+class ToyRelaxer:
+    potential = POTENTIAL
+    settings = RelaxationConfig()
+
+    def __init__(self):
+        self.evaluated, self.relaxed = [], []
+
+    def evaluate(self, cell):
+        self.evaluated.append(cell)
+        structure = cell.to_structure()
+        return Evaluation(
+            energy_ev_per_atom=energy(structure),
+            max_force_ev_per_angstrom=0.0,
+            pressure_gpa=-STIFFNESS_EV * strain(structure) / VOLUME * 160.2,
+        )
+
+    def relax(self, cell):
+        self.relaxed.append(cell)
+        structure = cell.to_structure().scale_lattice(VOLUME * len(cell.numbers))
+        return Relaxation(
+            status="converged",
+            cell=Cell.from_structure(structure),
+            energy_ev_per_atom=energy(structure),
+        )
+
+    def relax_many(self, cells, label):
+        return [self.relax(cell) for cell in cells]
+
+
+def relaxed_references(collection, relaxer=None):
+    systems = [system.split("-") for system in collection.info.systems]
+    return RelaxedReferences(
+        collection=collection.info,
+        potential=POTENTIAL,
+        settings=RelaxationConfig(),
+        energies=hull_energies(collection, systems, relaxer or ToyRelaxer()),
+        uncovered={},
+    )
+
+
+def laboratory(cache):
+    task = load_task("Al-Li-V")
+    collection = load_collection(ReferencesConfig(), [task.elements], cache)
+    return Laboratory(task, collection, relaxed_references(collection))
+
+
+def cubic(a, species, coords=((0, 0, 0), (0.5, 0.5, 0), (0.5, 0, 0.5), (0, 0.5, 0.5))):
+    """By default, a decoration of the fcc cell."""
+    return Structure(Lattice.cubic(a), species, coords)

@@ -1,0 +1,86 @@
+import re
+from pathlib import Path
+
+import pytest
+import yaml
+from pydantic import BaseModel
+
+from himatgen import config as models
+from himatgen.config import load_config
+from himatgen.errors import HimatgenError
+from himatgen.plan import Plan
+
+ROOT = Path(__file__).resolve().parents[1]
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ("treshold: 0.1", "treshold: unknown key"),
+        ("agents: {backend: rules, modle: x}", "agents.modle: unknown key"),
+        ("agents: {backend: openai}", "agents: `backend: openai` needs `model`"),
+        ("agents: {model: some-model}", "agents: `backend: rules` uses no model"),
+        ("agents: {backend: openai, model: m, base_url: 'http://u:p@h/v1'}", "agents.base_url: "),
+        ("potential: mace", "potential: Input should be 'sevennet-l3i5'"),
+        ("potential: {path: my.model}", "potential.corrections: Field required"),
+        ("references: {path: known}", "references: `path` is only read with `source: file`"),
+        ("references: {source: file}", "references: `source: file` needs `path`"),
+        ("researchers: 55", "researchers: Input should be a multiple of 10"),
+        ("replicates: yes", "replicates: expected a number"),
+        ("run: ../elsewhere", "run: use up to 100 letters"),
+        ("tasks: [Al-Xx]", "tasks.0: 'Xx' is not an element"),
+        ("tasks: [Al-Al]", "tasks.0: Al is named twice"),
+        ("tasks: Al-Li-V", "tasks: expected a list"),
+        ("tasks: []", "tasks, methods: both need an entry"),
+        ("thresholds: [100]", "thresholds.0: Input should be less than or equal to 1"),
+        ("thresholds: [.nan]", "thresholds.0: Input should be a finite number"),
+        ("thresholds: [0.1, 0.10]", "thresholds: 0.1 is listed twice"),
+        ("thresholds: []", "thresholds: needs at least one entry"),
+        ("imports: [{name: himatgen, paths: x}]", "imports: each needs a `name` of its own"),
+        ("audit: {second_potential: sevennet-l3i5}", "audit.second_potential: must differ"),
+    ],
+)
+def test_a_bad_config_names_its_key(text, complaint):
+    with pytest.raises(HimatgenError, match=re.escape(complaint)):
+        load_config(yaml.safe_load(text))
+
+
+@pytest.mark.parametrize("typed", ["li-p-s", "LI-P-S", "Li\u2013P\u2013S", " Li - P - S "])
+def test_a_system_is_understood_as_people_type_it(typed):
+    assert load_config({"tasks": [typed]}).tasks == ("Li-P-S",)
+
+
+def test_a_date_can_name_a_run():
+    assert load_config(yaml.safe_load("run: 2027-01-01")).run == "2027-01-01"
+
+
+def test_every_setting_is_documented():
+    manual = (ROOT / "config" / "README.md").read_text()
+    classes = [c for c in vars(models).values() if isinstance(c, type) and issubclass(c, BaseModel)]
+    names = {name for model in classes for name in model.model_fields}
+    assert {name for name in names if not re.search(rf"[`.]{name}`", manual)} == set()
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"thresholds": [0.03]},
+        {"screening": {"potential": "chgnet", "references": {"source": "mp-api"}}},
+        {"compute": {"workers": 1, "shard_size": 3, "device": "cuda"}},
+        {"audit": {"budget": 0}},
+        {"agents": {"concurrency": 2}},
+    ],
+)
+def test_the_agents_depend_on_no_screening_or_compute_setting(change):
+    before, after = Plan(load_config({})), Plan(load_config(change))
+    assert after.agent_settings == before.agent_settings
+    assert after.references("agents", "Al-Li-V") == before.references("agents", "Al-Li-V")
+
+
+@pytest.mark.parametrize("inside", [".", "results/demo/structures"])
+def test_inputs_and_results_must_lie_apart(inside, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("results/demo/structures").mkdir(parents=True)
+    Path("results/demo/structures/a.cif").touch()
+    with pytest.raises(HimatgenError, match="one inside the other"):
+        Plan(load_config({"imports": [{"name": "own", "paths": [inside]}]})).check()

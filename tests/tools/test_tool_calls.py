@@ -1,0 +1,238 @@
+import json
+import random
+
+import pytest
+
+from himatgen.crystals.write import cif_text
+from himatgen.tools.budget import shares
+from himatgen.tools.catalogue import CATALOGUE, call_tool
+from himatgen.tools.ledger import Ledger
+from himatgen.tools.workbench import Desk, Workbench
+from toy import ToyRelaxer, cubic
+
+CIF = cif_text(cubic(4.1, ["Li", "Al", "Al", "V"]), "test")
+SITE = {"element": "V", "x": 0, "y": 0, "z": 0, "wyckoff": "2a"}
+# A sound call of every tool, less its structure_id and cause.
+CALLS = {
+    "build_from_wyckoff": {
+        "space_group": 229,
+        "lengths_angstrom": [3, 3, 3],
+        "angles_degrees": [90, 90, 90],
+        "sites": [SITE],
+    },
+    "build_from_prototype": {"prototype": "Heusler"},
+    "build_from_reference": {"reference_id": "Al3V-D022"},
+    "build_from_cif": {"cif": CIF},
+    "symmetric_search": {"atoms": [{"element": "Al", "count": 2}], "space_group": 194},
+    "substitute_elements": {"substitutions": [{"old": "Li", "new": "V"}]},
+    "substitute_sites": {"indices": [1], "element": "Li"},
+    "swap_sites": {"first": 0, "second": 1},
+    "order_sites": {"element": "Al", "replacement": None, "count": 1, "cells": 2},
+    "add_site": {"element": "Li", "frac_coords": [0.5, 0.5, 0.5]},
+    "remove_sites": {"indices": [0]},
+    "make_supercell": {"repeats": [2, 1, 1]},
+    "apply_strain": {"strain": [0.1, 0, 0, 0, 0, 0], "rattle_angstrom": 0.05},
+    "check_geometry": {"voids": 1},
+    "look_up_references": {"elements": ["Al", "V"]},
+    "find_matches": {},
+    "evaluate": {},
+    "relax": {},
+    "hull_distance": {},
+    "submit": {"rationale": "test"},
+    "ask_domain": {"domain": "data", "text": "Why?"},
+    "answer_question": {"question_id": "q", "text": "Because."},
+}
+
+
+class Agent:
+    def __init__(self, lab, share=5, ledger=None, domain="symmetry", phase=1):
+        self.relaxer = ToyRelaxer()
+        desk = Desk(domain, domain, phase, share, ("plan", "q"), {"q": "data"}, ("data",))
+        self.bench = Workbench(lab, self.relaxer, ledger or Ledger(), desk)
+
+    def __call__(self, tool, structure=None, **arguments):
+        usual = {"cause": "plan", "structure_id": structure and structure["structure_id"]}
+        usual = {key: value for key, value in usual.items() if key in CATALOGUE[tool].model_fields}
+        return call_tool(self.bench, tool, json.dumps(CALLS[tool] | usual | arguments))
+
+
+@pytest.fixture
+def agent(lab):
+    return Agent(lab)
+
+
+@pytest.mark.parametrize(
+    ("tool", "atoms"),
+    [
+        ("build_from_wyckoff", {"V": 2}),
+        ("build_from_prototype", {"Al": 1, "Cu": 2, "Mn": 1}),
+        ("build_from_reference", {"Al": 3, "V": 1}),
+        ("build_from_cif", {"Al": 2, "Li": 1, "V": 1}),
+        ("symmetric_search", {"Al": 2}),
+        ("substitute_elements", {"Al": 2, "V": 2}),
+        ("substitute_sites", {"Al": 1, "Li": 2, "V": 1}),
+        ("swap_sites", {"Al": 2, "Li": 1, "V": 1}),
+        ("order_sites", {"Al": 3, "Li": 2, "V": 2}),
+        ("add_site", {"Al": 2, "Li": 2, "V": 1}),
+        ("remove_sites", {"Al": 2, "V": 1}),
+        ("make_supercell", {"Al": 4, "Li": 2, "V": 2}),
+        ("apply_strain", {"Al": 2, "Li": 1, "V": 1}),
+    ],
+)
+def test_building_and_editing_give_a_new_entry_for_free(agent, tool, atoms):
+    start = agent("build_from_cif")
+    result = agent(tool, start)
+    assert (result["atoms"], result["budget_left"]) == (atoms, 5)
+    edits = "structure_id" in CATALOGUE[tool].model_fields
+    assert agent.bench.entry(result["structure_id"]).parent == (
+        start["structure_id"] if edits else None
+    )
+
+
+def test_the_ledger_keeps_parents_causes_and_observations(agent):
+    first = agent("relax", agent("build_from_cif"))
+    swapped = agent("swap_sites", first, cause=first["result_id"])
+    second = agent("relax", swapped)
+    distance = agent("hull_distance", second)
+    agent("submit", second)
+    ledger = agent.bench.ledger()
+    chain = ledger.lineage(second["structure_id"])
+    assert [entry.tool for entry in chain] == ["build_from_cif", "relax", "swap_sites", "relax"]
+    assert (chain[0].cause, chain[2].cause) == ("plan", first["result_id"])
+    seen = [call.tool for call in ledger.observations(second["structure_id"])]
+    assert seen == ["relax", "hull_distance", "submit"]
+    assert distance["e_above_hull"] == second["e_above_hull"] > 0
+    assert [item.submitted for item in ledger.evidence()] == [False, True]
+
+
+def test_matches_are_found_before_anything_is_spent(agent):
+    known = agent("make_supercell", agent("build_from_reference"))
+    assert agent("find_matches", known)["reference_match"] == "Al3V-D022"
+    new = agent("build_from_cif")
+    assert agent("find_matches", new)["earlier_match"] is None
+    relaxed = agent("relax", new)
+    assert agent("find_matches", relaxed)["earlier_match"] is None
+    twin = agent("find_matches", agent("make_supercell", new))
+    assert (twin["reference_match"], twin["earlier_match"]) == (None, new["structure_id"])
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "advice"),
+    [
+        ("relax", {"structure_id": "s-1"}, "The latest are: s-symmetry-1-001"),
+        ("swap_sites", {"cause": "a hunch"}, "Your latest messages are: q, plan"),
+        ("swap_sites", {"second": 9}, "0 to 3"),
+        ("swap_sites", {"second": "x"}, "second: Input should be a valid integer"),
+        ("swap_sites", {"third": 1}, "third: unknown key"),
+        ("build_from_prototype", {"prototype": "Heussler"}, "Heusler"),
+        ("build_from_reference", {"reference_id": "mp-1"}, "look_up_references lists them"),
+        ("build_from_cif", {"cif": "x" * 200_000}, "longer than 120000 characters"),
+        ("order_sites", {"variant": 50}, "There are only"),
+        ("make_supercell", {"repeats": [900, 900, 900]}, "200"),
+        ("look_up_references", {"elements": ["Cu"]}, "cover Al-Li-V only"),
+        ("ask_domain", {"domain": "alchemy"}, "Ask one of: data"),
+        ("answer_question", {"question_id": "plan"}, "The questions put to you are: q"),
+        ("submit", {"cif": CIF}, "either structure_id or cif"),
+    ],
+)
+def test_a_bad_call_says_what_to_do(agent, tool, arguments, advice):
+    result = agent(tool, agent("build_from_cif"), **arguments)
+    assert advice in result["error"]
+    assert result["budget_left"] == 5
+
+
+def test_an_unknown_tool_and_broken_json_are_errors_too(agent):
+    assert "The tools are: build_from_wyckoff" in call_tool(agent.bench, "rm", "{}")["error"]
+    assert "Invalid JSON" in call_tool(agent.bench, "relax", "{'a'")["error"]
+
+
+ODD = [None, -1, 0, 10**30, 1e308, 1e-308, float("nan"), "", "Xx", "He", "\0", [], [[]], {}, True]
+ODD += [[0, 0, 0], [1e308] * 3, [1e-9] * 3, [-1] * 6, [0, 1, 2, 3], [10**30]]
+
+
+@pytest.mark.parametrize("tool", CATALOGUE)
+def test_no_argument_can_stop_the_job(agent, tool):
+    start = agent("build_from_cif")
+    for field in CATALOGUE[tool].model_fields:
+        for value in ODD:
+            json.dumps(agent(tool, start, **{field: value}), allow_nan=False)
+    assert Ledger.model_validate_json(agent.bench.ledger().model_dump_json()).calls
+
+
+def test_a_fault_of_the_potential_is_not_blamed_on_the_agent(agent):
+    agent.relaxer.relax = lambda cell: 1 / 0
+    with pytest.raises(ZeroDivisionError):
+        agent("relax", agent("build_from_cif"))
+
+
+def test_a_structure_is_charged_once_whatever_is_done_with_it(agent):
+    start = agent("build_from_cif")
+    for tool in ("evaluate", "hull_distance", "relax", "relax"):
+        result = agent(tool, start)
+    assert agent("evaluate", agent("build_from_cif"))["budget_left"] == 4
+    assert agent("submit", result)["budget_left"] == 4
+    assert "already submitted" in agent("submit", start)["error"]
+    assert "already the result of a relaxation" in agent("relax", result)["error"]
+    assert agent("relax", agent("apply_strain", result))["budget_left"] == 3
+
+
+def test_an_invalid_structure_is_not_evaluated_but_costs_a_unit_to_submit(agent):
+    foreign = agent("build_from_prototype")
+    refused = agent("relax", foreign)
+    assert ("outside the Al-Li-V system" in refused["error"], refused["budget_left"]) == (True, 5)
+    assert "outside" in agent("submit", foreign)["problem"]
+    assert agent("submit", cif="rubbish")["budget_left"] == 3
+
+
+@pytest.mark.parametrize("tool", CATALOGUE)
+def test_with_no_budget_no_tool_reaches_a_potential_or_the_portfolio(lab, tool):
+    agent = Agent(lab, share=0)
+    result = agent(tool, agent("build_from_cif"))
+    spends = tool in ("evaluate", "hull_distance", "relax", "submit")
+    assert ("budget is spent" in result.get("error", "")) == spends
+    assert "error" not in result or spends
+    assert agent.relaxer.evaluated == agent.relaxer.relaxed == []
+    assert agent.bench.ledger().submissions == {}
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_no_sequence_of_calls_evades_the_budget(lab, seed):
+    rng, agent = random.Random(seed), Agent(lab, share=4)
+    made = [agent("build_from_cif")]
+    tools = [name for name in CATALOGUE if name not in ("order_sites", "symmetric_search")]
+    for tool in rng.choices([*tools, *["relax", "submit", "evaluate"] * 3], k=120):
+        result = agent(tool, rng.choice(made))
+        if result.get("sites") and len(result["sites"]) < 10:
+            made.append(result)
+    ledger = agent.bench.ledger()
+    outcomes = {entry.cell.key for entry in ledger.entries if entry.tool == "relax"}
+    started = {cell.key for cell in agent.relaxer.relaxed}
+    started |= {cell.key for cell in agent.relaxer.evaluated} - outcomes
+    assert len(ledger.charged) == 4
+    assert started | set(ledger.submissions) <= set(ledger.charged)
+
+
+def test_two_domains_that_find_one_structure_pay_and_submit_once(lab):
+    agents = [Agent(lab, domain=name) for name in ("symmetry", "kinetics")]
+    for agent in agents:
+        assert agent("submit", agent("relax", agent("build_from_cif")))["budget_left"] == 4
+    ledger = Ledger().joined([agent.bench.additions() for agent in agents])
+    assert (len(ledger.charged), len(ledger.submissions)) == (1, 1)
+    later = Agent(lab, share=0, ledger=ledger, phase=2)
+    assert later("relax", later("build_from_cif"))["status"] == "converged"
+
+
+@pytest.mark.parametrize("budget", [1, 7, 30, 40, 150, 151])
+def test_shares_are_even_and_add_up_to_the_budget(budget):
+    totals = [0] * 10
+    for phase in (1, 2, 3):
+        given = shares(budget - sum(totals), 10, phase, 3)
+        assert max(given) - min(given) <= 1
+        totals = [a + b for a, b in zip(totals, given, strict=True)]
+    assert sum(totals) == budget
+    assert max(totals) - min(totals) <= 2
+
+
+def test_what_a_phase_leaves_is_shared_out_again():
+    assert shares(150, 10, 1, 3) == [5] * 10
+    assert shares(120, 10, 2, 3) == [6] * 10

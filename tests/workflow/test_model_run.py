@@ -1,0 +1,99 @@
+"""The whole workflow with the `openai` backend, against the scripted local server."""
+
+import json
+
+import pytest
+
+from himatgen.crystals.write import cif_text
+from model_server import MODEL, REPORT, ModelServer
+from project import Project, jobs
+from toy import cubic
+
+KEY = "sk-test-0123456789"
+BAD = {
+    "kinetics": "=this is no CIF",
+    "defects": cif_text(cubic(4, ["Al", "Li"], [[0, 0, 0], [0.02, 0, 0]]), "overlapping"),
+    "transfer": cif_text(cubic(4, ["Al", "Al", "Al", "Cu"]), "foreign"),
+}
+
+
+def script(request):
+    if not request.tools:
+        return json.dumps(REPORT)
+    turn, results = request.turn, request.results
+    domain, cause = turn["domain"]["name"], turn["inbox"][0]["message_id"]
+    last = results[-1].get("structure_id") if results else None
+    steps = []
+    if turn["stage"].endswith("1") and domain in BAD:
+        steps = [("submit", {"structure_id": None, "cif": BAD[domain], "rationale": ""})]
+    elif turn["stage"].endswith("2") and domain == "symmetry":
+        order = {"element": "V", "replacement": "Li", "count": 1, "cells": 2, "variant": 0}
+        steps = [
+            ("build_from_reference", {"reference_id": "Al3V-D022", "cause": cause}),
+            ("order_sites", {"structure_id": last, "cause": cause, **order}),
+            ("relax", {"structure_id": last}),
+            ("submit", {"structure_id": last, "cif": None, "rationale": "Li on half the V sites"}),
+        ]
+    return [[*steps, ("finish_phase", REPORT)][len(results)]]
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory, mace_settings):
+    with ModelServer(script, KEY) as server, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TEST_SERVER_KEY", KEY)
+        agents = {
+            "backend": "openai",
+            "model": MODEL,
+            "base_url": server.url,
+            "api_key_env": "TEST_SERVER_KEY",
+        }
+        folder = tmp_path_factory.mktemp("model") / "project"
+        project = Project(folder, **mace_settings, agents=agents, audit={"budget": 0})
+        project.first, project.server = project.run("--cores", "2"), server
+        yield project
+
+
+def test_what_the_model_built_is_screened(project):
+    [row] = project.candidates().query("status == 'ok'").itertuples()
+    assert (row.formula, row.source, row.model) == ("LiAl6V", "symmetry.representative", MODEL)
+    assert row.novelty == "unmatched"
+
+
+def test_each_bad_structure_costs_one_row(project):
+    bad = project.candidates().query("status == 'invalid'").set_index("source").reason
+    assert len(bad) == 3
+    assert bad["kinetics.representative"].startswith("Unreadable")
+    assert "overlap" in bad["defects.representative"]
+    assert "outside the Al-Li-V system" in bad["transfer.representative"]
+
+
+def test_the_summary_has_the_servers_token_count(project):
+    row = project.summary().iloc[0]
+    assert (row.backend, row.model, row.proposed, row.relaxations) == ("openai", MODEL, 1, 4)
+    assert (row.tokens, row.pod_deliveries) == (project.server.tokens, 800)
+
+
+def test_only_representatives_are_offered_tools(project):
+    offered = {(r.turn["step"] == "phase", bool(r.tools)) for r in project.server.requests}
+    assert offered == {(True, True), (False, False)}
+
+
+def test_the_key_is_in_no_output(project):
+    assert KEY not in project.first.stdout
+    files = [path for path in project.folder.rglob("*") if path.is_file()]
+    assert len(files) > 600
+    assert [path for path in files if KEY.encode() in path.read_bytes()] == []
+
+
+def test_a_change_that_would_pay_again_stops_before_any_job(project):
+    done = project.run(seed=1, check=False)
+    assert (done.returncode, jobs(done)) == (1, {})
+    assert "seed was 0 and is now 1" in done.stdout
+
+
+def test_a_repeated_stage_is_replayed_from_the_journal(project):
+    asked = len(project.server.requests)
+    target = project.trajectory / "representative_phase_2" / "ledger.json"
+    before = target.read_bytes()
+    project.run("--force", "--", target.relative_to(project.folder))
+    assert (len(project.server.requests), target.read_bytes()) == (asked, before)

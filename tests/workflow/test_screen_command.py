@@ -1,0 +1,116 @@
+"""`himatgen screen` and `himatgen dft`, with the default potential."""
+
+import zipfile
+
+import pandas as pd
+import pytest
+from pymatgen.core import Lattice, Structure
+
+from himatgen.crystals.write import cif_text
+from project import himatgen, jobs
+from toy import cubic
+
+L12 = ["Li", "Al", "Al", "Al"]
+KNOWN = {
+    "Al": cubic(4.05, ["Al"] * 4),
+    "Li": cubic(3.44, ["Li"] * 2, [[0] * 3, [0.5] * 3]),
+    "LiAl3": cubic(4.02, L12),
+    # So far above the hull that it is relaxed only for a candidate with its formula.
+    "LiAl": Structure(Lattice.tetragonal(2.65, 5.3), ["Li", "Al"], [[0] * 3, [0, 0, 0.5]]),
+    "Ni": cubic(3.52, ["Ni"] * 4),
+}
+FILES = {
+    "known.cif": cif_text(cubic(4.1, L12) * (1, 2, 1), "x"),
+    "new.cif": cif_text(cubic(3.2, ["Li", "Al"], [[0] * 3, [0.5] * 3]), "x"),
+    "again.vasp": cubic(3.1, ["Al", "Li"], [[0.1] * 3, [0.6] * 3]).to(fmt="poscar"),
+    "other system.cif": cif_text(cubic(3.6, ["Ni"] * 4), "x"),
+    "no reference.cif": cif_text(cubic(4.0, ["Cu", "Al", "Al", "Al"]), "x"),
+    "unreadable.cif": "data_x\n_cell_length_a 4\n",
+    "overlapping.cif": cif_text(cubic(4, ["Al", "Li"], [[0] * 3, [0.02, 0, 0]]), "x"),
+    "disordered.cif": cubic(4.05, [{"Al": 0.5, "Li": 0.5}] * 4).to(fmt="cif"),
+    # Valid as it stands, and then it shrinks to a small fraction of its volume.
+    "collapsing.cif": cif_text(cubic(4.6, ["Ni"], [[0] * 3]), "x"),
+}
+OPTIONS = ["--out", "out dir", "--references", "known", "--cores", "2", "--no-audit"]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("screen")
+    for part in ("known", "mine"):
+        (folder / part).mkdir()
+    for name, structure in KNOWN.items():
+        (folder / "known" / f"{name}.cif").write_text(cif_text(structure, name))
+    for name, text in FILES.items():
+        (folder / "mine" / name).write_text(text)
+    with zipfile.ZipFile(folder / "generated.zip", "w") as archive:
+        archive.writestr("gen_0.cif", cif_text(cubic(4.2, ["Al", "Li", "Li", "Li"]), "x"))
+    himatgen("screen", "mine", "generated.zip", *OPTIONS, cwd=folder)
+    return folder
+
+
+@pytest.fixture
+def table(folder):
+    return pd.read_parquet(folder / "out dir" / "candidates.parquet").set_index("source")
+
+
+def test_every_file_gets_one_row_and_failures_their_reason(table):
+    assert set(table.index) == {*FILES, "generated.zip/gen_0.cif"}
+    failed = table[table.status != "ok"]
+    wanted = {
+        "unreadable.cif": ("invalid", "Unreadable"),
+        "overlapping.cif": ("invalid", "overlap"),
+        "disordered.cif": ("invalid", "disordered"),
+        "no reference.cif": ("no_reference", "Cu"),
+    }
+    assert set(failed.index) == set(wanted)
+    for name, (status, word) in wanted.items():
+        assert (failed.status[name], word in failed.reason[name]) == (status, True)
+    assert failed[["e_above_hull", "novelty"]].isna().all(axis=None)
+
+
+def test_known_structures_lie_on_their_hulls(table):
+    for name, reference in (("known.cif", "LiAl3.cif"), ("other system.cif", "Ni.cif")):
+        row = table.loc[name]
+        assert (row.novelty, row.reference_match) == ("known", reference)
+        assert row.e_above_hull == pytest.approx(0, abs=0.002)
+
+
+def test_a_new_structure_given_twice_counts_once(table):
+    pair = table.loc[["new.cif", "again.vasp"]]
+    assert pair.duplicate_of.notna().sum() == 1
+    assert (pair.e_above_hull < 0).all()
+    assert pair.reference_match.isna().all()
+
+
+def test_chosen_candidates_go_to_dft_with_their_competing_phases(folder, table):
+    name = table.candidate_id["new.cif"]
+    himatgen("dft", "out dir", name, "--out", "vasp", cwd=folder)
+    assert (folder / "vasp" / "candidates" / name / "INCAR").exists()
+    rivals = sorted(
+        path.name.split("-")[0] for path in (folder / "vasp/competing_phases").iterdir()
+    )
+    assert rivals == ["Li", "LiAl3"]
+
+
+def test_another_order_and_threshold_repeat_no_relaxation(folder):
+    done = himatgen("screen", "generated.zip", "mine", *OPTIONS, "--thresholds", "0", cwd=folder)
+    assert set(jobs(done)) == {"provenance", "summary", "hull_plot", "all"}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "complaint"),
+    [
+        (["missing.cif", "--out", "x"], "missing.cif"),
+        (["generated.zip", "--out", "mine"], "holds other files"),
+        (["mine", "--out", "mine/x"], "one inside the other"),
+        (["mine", "--out", "x", "--potential", "mace"], "Unknown potential 'mace'"),
+        (["mine", "--out", "x", "--references", "nowhere"], "nowhere does not exist"),
+        (["mine", "--out", "x", "--thresholds", "100"], "thresholds.0"),
+    ],
+)
+def test_a_bad_command_is_refused_before_anything_is_written(folder, arguments, complaint):
+    before = sorted(folder.rglob("*"))
+    done = himatgen("screen", *arguments, cwd=folder, check=False)
+    assert (done.returncode, complaint in done.stdout) == (1, True)
+    assert sorted(folder.rglob("*")) == before

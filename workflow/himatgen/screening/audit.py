@@ -1,0 +1,125 @@
+"""A closer look at the best candidates: phonons, and a second potential on its own hull.
+
+The audit adds columns. It changes no count, and confirms nothing.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from himatgen.config import AuditConfig, RelaxationConfig
+from himatgen.crystals.cell import Cell
+from himatgen.crystals.match import same_structure
+from himatgen.crystals.symmetry import primitive
+from himatgen.errors import StructureError
+from himatgen.potentials.relaxer import Relaxer
+from himatgen.potentials.single_points import for_each
+from himatgen.potentials.spec import Potential
+from himatgen.progress import Progress
+from himatgen.references.collection import Collection
+from himatgen.screening import phonons
+from himatgen.screening.candidate import Candidate, read_candidates, write_candidates
+from himatgen.screening.hull import Hull
+from himatgen.screening.hull_screen import hull_screen
+from himatgen.screening.relax import with_relaxation
+from himatgen.screening.relaxed_references import RelaxedReferences
+from himatgen.screening.shortlist import hull_energies
+from himatgen.storage import StrPath, read_json
+from himatgen.workers import Workers
+
+PHONON_FMAX_EV_PER_ANGSTROM = 0.005
+
+
+def chosen(rows: Sequence[Candidate], config: AuditConfig) -> list[Candidate]:
+    """The lowest unique candidates; known ones only with what is left of the budget."""
+    eligible = [
+        row
+        for row in rows
+        if row.duplicate_of is None
+        and row.e_above_hull is not None
+        and row.e_above_hull <= config.max_e_above_hull
+    ]
+    eligible.sort(key=lambda row: (row.novelty == "known", row.e_above_hull, row.candidate_id))
+    return eligible[: config.budget]
+
+
+def _noted(row: Candidate, note: str) -> Candidate:
+    return row.updated(audit_note=f"{row.audit_note or ''} {note}".strip())
+
+
+def with_phonons(row: Candidate, tight: Relaxer) -> Candidate:
+    def forces(cells: Sequence[Cell]) -> list[np.ndarray]:
+        return for_each(
+            lambda c: tight.pool.ask({"kind": "evaluation", "cell": c.model_dump()})["forces"],
+            cells,
+            f"Phonons of {row.formula}",
+        )
+
+    assert row.relaxed is not None
+    result = tight.relax(row.relaxed)
+    if result.status != "converged" or result.cell is None:
+        return _noted(row, f"No phonons, as the tighter relaxation failed: {result.reason}")
+    structure = primitive(result.cell.to_structure())
+    if not same_structure(structure, row.relaxed.to_structure()):
+        # The phonons would be another structure's.
+        note = "A tighter relaxation turns it into another structure."
+        return _noted(row.updated(phonon_stable=False), note)
+    try:
+        repeats = phonons.supercell_repeats(structure)
+        lowest = phonons.lowest_frequency_thz(structure, repeats, forces)
+    except StructureError as error:
+        return _noted(row, f"No phonons: {error}")
+    row = row.updated(
+        phonon_stable=lowest >= phonons.IMAGINARY_THZ, min_frequency_thz=round(lowest, 3)
+    )
+    return _noted(row, f"Phonons in a {'x'.join(map(str, repeats))} supercell.")
+
+
+def with_second_opinion(
+    rows: Sequence[Candidate], collection: Collection, second: Relaxer
+) -> list[Candidate]:
+    cells = [row.relaxed for row in rows if row.relaxed]
+    systems = [cell.to_structure().chemical_system.split("-") for cell in cells]
+    hull = Hull(hull_energies(collection, systems, second))
+    judged = []
+    for row, result in zip(rows, second.relax_many(cells, "Second potential"), strict=True):
+        other = with_relaxation(row.updated(relaxed=None), result)
+        other = hull_screen(other, hull, second.potential)
+        if other.status != "ok" or other.relaxed is None or row.relaxed is None:
+            judged.append(_noted(row, f"{second.potential.name}: {other.reason}"))
+            continue
+        if not same_structure(other.relaxed.to_structure(), row.relaxed.to_structure()):
+            row = _noted(row, f"{second.potential.name} relaxes it to another structure.")
+        judged.append(row.updated(second_e_above_hull=other.e_above_hull))
+    return judged
+
+
+def run_audit(
+    verdicts: StrPath,
+    collection_file: StrPath,
+    references_file: StrPath,
+    second_potential_file: StrPath | None,
+    config: AuditConfig,
+    workers: Workers,
+    output: StrPath,
+) -> None:
+    rows = read_candidates(verdicts)
+    references = RelaxedReferences.read(references_file)
+    settings = references.settings
+    tighter = RelaxationConfig(
+        fmax_ev_per_angstrom=min(settings.fmax_ev_per_angstrom, PHONON_FMAX_EV_PER_ANGSTROM),
+        max_steps=settings.max_steps,
+    )
+    audited = chosen(rows, config)
+    progress = Progress("Audit", len(audited))
+    with workers.relaxer(references.potential, tighter) as relaxer:
+        for index, row in enumerate(audited):
+            audited[index] = with_phonons(row, relaxer)
+            progress.advance()
+    if second_potential_file is not None:
+        second = read_json(second_potential_file, "potential", Potential)
+        with workers.relaxer(second, settings) as relaxer:
+            audited = with_second_opinion(audited, Collection.read(Path(collection_file)), relaxer)
+    by_id = {row.candidate_id: row for row in audited}
+    write_candidates(output, (by_id.get(row.candidate_id, row) for row in rows))

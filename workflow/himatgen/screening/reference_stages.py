@@ -1,0 +1,71 @@
+"""The stages that prepare references: choosing them, and relaxing those that the verdicts need."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from himatgen.config import ReferencesConfig, RelaxationConfig
+from himatgen.errors import HimatgenError
+from himatgen.potentials.spec import Potential
+from himatgen.references.collection import Collection
+from himatgen.references.load import coverage_problem, load_collection
+from himatgen.screening.candidate import read_candidates
+from himatgen.screening.relaxed_references import RelaxedReferences
+from himatgen.screening.shortlist import hull_energies, relax_named
+from himatgen.storage import StrPath, read_json
+from himatgen.workers import Workers
+
+
+def _uncovered(collection: Collection) -> dict[str, str]:
+    problems = {s: coverage_problem(collection, s.split("-")) for s in collection.info.systems}
+    return {system: problem for system, problem in problems.items() if problem}
+
+
+def run_references(
+    config: ReferencesConfig, systems: Sequence[Sequence[str]], cache: Path, output: StrPath
+) -> None:
+    """Among many systems, one that is not covered costs only its candidates' rows."""
+    collection = load_collection(config, systems, cache)
+    uncovered = _uncovered(collection)
+    if uncovered and len(uncovered) == len(collection.info.systems):
+        raise HimatgenError(next(iter(uncovered.values())))
+    collection.write(Path(output))
+
+
+def run_relax_references(
+    collection_file: StrPath,
+    potential_file: StrPath,
+    settings: RelaxationConfig,
+    workers: Workers,
+    output: StrPath,
+) -> None:
+    collection = Collection.read(Path(collection_file))
+    potential = read_json(potential_file, "potential", Potential)
+    uncovered = _uncovered(collection)
+    systems = [s.split("-") for s in collection.info.systems if s not in uncovered]
+    with workers.relaxer(potential, settings) as relaxer:
+        energies = hull_energies(collection, systems, relaxer)
+    RelaxedReferences(
+        collection=collection.info,
+        potential=potential,
+        settings=settings,
+        energies=energies,
+        uncovered=uncovered,
+    ).write(output)
+
+
+def run_relax_namesakes(
+    candidates: StrPath,
+    collection_file: StrPath,
+    references_file: StrPath,
+    workers: Workers,
+    output: StrPath,
+) -> None:
+    """Relax the other references that share a candidate's formula. They serve novelty only."""
+    collection = Collection.read(Path(collection_file))
+    references = RelaxedReferences.read(references_file)
+    formulas = sorted({str(row.formula) for row in read_candidates(candidates) if row.relaxed})
+    done = {name for name, item in references.energies.items() if item.status != "single_point"}
+    names = [n for formula in formulas for n in collection.with_formula(formula) if n not in done]
+    with workers.relaxer(references.potential, references.settings) as relaxer:
+        energies = relax_named(collection, names, relaxer)
+    references.model_copy(update={"energies": energies}).write(output)
