@@ -18,7 +18,7 @@ from threadpoolctl import threadpool_limits
 from workload import SEEDS, workload
 
 from himatgen import progress
-from himatgen.config import Family, MaceCheckpoint, PotentialName, RelaxationConfig
+from himatgen.config import ComputeConfig, Family, MaceCheckpoint, PotentialName, RelaxationConfig
 from himatgen.crystals.cell import Cell
 from himatgen.errors import HimatgenError
 from himatgen.potentials.pool import WorkerPool
@@ -164,7 +164,7 @@ def main() -> None:
     add("--potential", default="sevennet-l3i5", help="a name, or the path of a MACE checkpoint")
     add("--head", help="the MACE checkpoint's head")
     add("--python", help="the interpreter that has the potential's package")
-    add("--cache", type=Path, default=Path("cache"), help="where mace-mpa-0 was downloaded to")
+    add("--cache", type=Path, default=ComputeConfig().cache_folder, help="that holds mace-mpa-0")
     add("--device", choices=["cpu", "cuda"], default="cpu")
     add("--torchsim", action="store_true", help="add both batched methods; needs MACE")
     add("--workers", type=int, default=2, help="processes on each side")

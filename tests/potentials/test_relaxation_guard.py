@@ -59,6 +59,13 @@ def test_it_finds_the_minimum_that_fire_finds_in_fewer_steps():
     assert result["force_calls"] < fire.nsteps / 3
 
 
+def test_small_forces_on_a_long_slope_are_not_the_end():
+    model = of_volume(lambda v: 1e-4 * (v - 17) ** 2, lambda v: 2e-4 * (v - 17))
+    result = relax(model, CUBE, 0.05, 500)
+    assert result["status"] == "converged"
+    assert result["energy_ev_per_atom"] < 1e-3  # Forces pass the test from 9e-3 on.
+
+
 def test_running_out_of_steps_keeps_the_lowest_geometry():
     model = Analytic(emt)
     result = relax(model, alloy()[1], 1e-6, 3)

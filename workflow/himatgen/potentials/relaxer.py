@@ -19,7 +19,7 @@ from himatgen.progress import Progress
 from himatgen.storage import digest
 
 # Raise this with any change that alters a result: it is part of every cache key.
-ALGORITHM_VERSION = 2
+ALGORITHM_VERSION = 3
 # Structures sent at once when batched. They are stored when the last of them is done.
 BATCH_SIZE = 256
 

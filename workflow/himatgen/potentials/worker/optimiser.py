@@ -60,7 +60,10 @@ class Optimiser:
         self._last: tuple[Geometry, float, Array, Array] | None = None
         self._reach = MAX_MOVE_ANGSTROM
 
-    def step(self, geometry: Geometry, point: Point, orbits: Orbits | None) -> Geometry:
+    def step(
+        self, geometry: Geometry, point: Point, orbits: Orbits | None
+    ) -> tuple[Geometry, float]:
+        """The next geometry, and how far below `point` the minimum seems to lie, in eV."""
         energy = point.energy
         virial = np.tensordot(STRAINS, point.stress) * geometry.volume
         gradient = np.concatenate([-point.forces.ravel(), virial])
@@ -77,13 +80,14 @@ class Optimiser:
             else:
                 self._reach = min(MAX_MOVE_ANGSTROM, 2 * self._reach)
         step = self._direction(geometry, gradient)
+        gain = point.energy - energy - gradient @ step / 2
         step *= min(1.0, self._reach / _size(geometry, step))
         self._last = geometry, energy, gradient, step
         moves, strain = _split(step)
         if orbits:
             moves, strain = orbits.average_vectors(moves), orbits.average_tensor(strain)
         frac_coords = geometry.frac_coords + moves @ np.linalg.inv(geometry.lattice)
-        return Geometry(geometry.lattice @ expm(strain), geometry.numbers, frac_coords)
+        return Geometry(geometry.lattice @ expm(strain), geometry.numbers, frac_coords), gain
 
     def _direction(self, geometry: Geometry, gradient: Array) -> Array:
         hessian = spring_hessian(geometry)

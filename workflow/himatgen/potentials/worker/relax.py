@@ -11,6 +11,8 @@ from .models import Model
 from .optimiser import Optimiser
 from .orbits import Orbits
 
+MAX_GAIN_EV_PER_ATOM = 3e-4  # that the optimiser may still expect at the end
+
 Message = dict[str, Any]
 # Yields what to evaluate, is sent the answer, and returns the result. So many can share a batch.
 Trajectory = Generator[tuple[Geometry, Orbits | None], Point, Message]
@@ -63,11 +65,14 @@ def trajectory(model: Model, cell: Message, fmax: float, max_steps: int) -> Traj
         for step in range(max_steps + 1):
             check_geometry(geometry, start)
             point = yield from evaluate(orbits)
-            if orbits and residual(geometry, point) < fmax:
+            following, gain = optimiser.step(geometry, point, orbits)
+            # Forces are small on a shoulder of the landscape too, with a long way down beyond it.
+            settled = gain < MAX_GAIN_EV_PER_ATOM * len(start.numbers) or step == max_steps
+            if settled and orbits and residual(geometry, point) < fmax:
                 orbits = None  # The verdict comes from every atom, with nothing imposed.
                 point = yield from evaluate(orbits)
             left = residual(geometry, point)
-            if left < fmax:
+            if settled and left < fmax:
                 return result("converged", "", (geometry, point))
             if step == 0:
                 first = left
@@ -75,7 +80,7 @@ def trajectory(model: Model, cell: Message, fmax: float, max_steps: int) -> Traj
             # Such an energy must not reach a hull.
             if lowest is None or (point.energy < lowest[1].energy and left <= max(first, 1.0)):
                 lowest = geometry, point
-            geometry = optimiser.step(geometry, point, orbits)
+            geometry = following
     except Tripped as fault:
         return result("failed", str(fault), lowest)
     reason = f"Not converged in {max_steps} steps: forces of {left:.2g} eV/angstrom remain."
