@@ -1,14 +1,25 @@
 PYTHON ?= python3
+PYTHON312 ?= python3.12
 CORES ?= 2
+# A folder with mp_structures.parquet and generated_crystals.parquet, for the long checks.
+DATA ?= ../shared/data
 BIN := .venv/bin
+TABLE = "$(DATA)/mp_structures.parquet"
+GPU := $(shell nvidia-smi -L 2>/dev/null | grep -c '^GPU')
 
-.PHONY: demo test lint format
+.PHONY: demo test test-long test-torchsim lint format bench bench-references bench-screening validate
 
 demo: .venv/installed
 	$(BIN)/snakemake --cores $(CORES)
 
 test: .venv/installed-dev .venv-mace/installed
 	$(BIN)/pytest
+
+test-long: .venv/installed-dev
+	$(BIN)/pytest -m long
+
+test-torchsim: .venv/installed-dev .venv-mace/installed .venv-torchsim/installed
+	$(BIN)/pytest tests/potentials -k torchsim
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -23,6 +34,25 @@ format: .venv/installed-dev
 	$(BIN)/ruff format .
 	$(BIN)/snakefmt Snakefile rules
 
+bench: .venv/installed-dev $(if $(filter-out 0,$(GPU)),.venv-torchsim/installed)
+	$(BIN)/python benchmarks/relaxation.py --workers $(CORES)
+ifneq ($(GPU),0)
+	$(BIN)/python benchmarks/relaxation.py --potential mace-mpa-0 --device cuda --torchsim \
+		--python .venv-torchsim/bin/python --scaling 0
+endif
+
+bench-references: .venv/installed
+	$(BIN)/python benchmarks/shortlist.py $(TABLE) Li-Ti-O --cold --cores $(CORES)
+	$(BIN)/python benchmarks/shortlist.py $(TABLE) Al-Li-V Al-Cu-Mg Cs-Sn-Br --cores $(CORES)
+
+bench-screening: .venv/installed-dev
+	$(BIN)/python benchmarks/recognition.py $(TABLE)
+	$(BIN)/python benchmarks/screening_scale.py $(TABLE)
+
+# OPTIONS go to `himatgen screen`, as in OPTIONS="--potential chgnet".
+validate: .venv/installed
+	$(BIN)/python benchmarks/validate.py "$(DATA)" --cores $(CORES) $(OPTIONS)
+
 .venv/installed: pyproject.toml envs/sevennet.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --constraint envs/sevennet.txt --editable '.[sevennet]'
@@ -36,4 +66,10 @@ format: .venv/installed-dev
 .venv-mace/installed: envs/mace.txt
 	$(PYTHON) -m venv .venv-mace
 	.venv-mace/bin/python -m pip install --quiet --constraint envs/mace.txt mace-torch
+	touch $@
+
+.venv-torchsim/installed: envs/torchsim.txt
+	$(PYTHON312) -m venv .venv-torchsim
+	.venv-torchsim/bin/python -m pip install --quiet --constraint envs/torchsim.txt \
+		mace-torch torch-sim-atomistic
 	touch $@

@@ -21,6 +21,7 @@ from himatgen import progress
 from himatgen.config import ComputeConfig, Family, MaceCheckpoint, PotentialName, RelaxationConfig
 from himatgen.crystals.cell import Cell
 from himatgen.errors import HimatgenError
+from himatgen.potentials.download import download_checkpoint, mace_mpa_0_path
 from himatgen.potentials.pool import WorkerPool
 from himatgen.potentials.process import worker_environment
 from himatgen.potentials.relaxer import Relaxer
@@ -178,6 +179,8 @@ def main() -> None:
     if choice not in get_args(PotentialName):
         choice = MaceCheckpoint(path=choice, head=options.head, corrections="none")
     environments = dict.fromkeys(get_args(Family), options.python) if options.python else {}
+    if choice == "mace-mpa-0" and not mace_mpa_0_path(options.cache).exists():
+        download_checkpoint(mace_mpa_0_path(options.cache))
     potential = resolve_potential(choice, environments, options.cache)
     bench = Bench(potential, options.python, options.device, options.workers)
     methods: dict[str, Method] = {PEER: bench.peer, OURS: bench.ours}

@@ -100,8 +100,10 @@ def report(rows: pd.DataFrame, found: validation.Validation) -> None:
         *(f"  {x}" for x in validation.error_lines(found, [0, 0.03, 0.05, 0.1, 0.2])[2:]), sep="\n"
     )
     rows = rows.assign(error=rows.e_above_hull - rows.decomposition_energy)
-    anion = rows.formula.map(lambda f: "O or F" if {"O", "F"} & set(atoms_of(f)) else "neither")
-    for key in (rows.generator, anion):
+    rows["anion"] = rows.formula.map(
+        lambda f: "O or F" if {"O", "F"} & set(atoms_of(f)) else "neither"
+    )
+    for key in ("generator", "anion"):
         parts = rows.groupby(key).error.agg(n="size", bias="mean", mae=lambda e: e.abs().mean())
         print(f"\n{parts.round(3).to_string()}")
     worst = rows.loc[rows.error.abs().nlargest(5).index]
@@ -122,7 +124,9 @@ def main() -> None:
     inputs = options.out / f"sample_{options.seed}_{options.count}"
     write_cifs(drawn, inputs)
     command = [Path(sys.executable).with_name("himatgen"), "screen", inputs, "--out", folder]
-    subprocess.run([*command, "--references", table, "--no-audit", *screen_options], check=True)
+    subprocess.run(
+        [*map(str, command), f"--references={table}", "--no-audit", *screen_options], check=True
+    )
 
     labels = drawn[["source", "material_id", "method", "decomposition_energy"]]
     rows = read_table(folder / "candidates.parquet", "candidates").merge(

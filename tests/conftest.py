@@ -1,3 +1,5 @@
+import os
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -27,3 +29,38 @@ def lab(tmp_path_factory):
     from toy import laboratory
 
     return laboratory(tmp_path_factory.mktemp("cache"))
+
+
+def interpreter(name):
+    variable = f"HIMATGEN_TEST_{name.upper()}_PYTHON"
+    python = os.environ.get(variable, str(ROOT / f".venv-{name}" / "bin" / "python"))
+    if not Path(python).exists():
+        pytest.skip(f"needs an interpreter with {name}: set {variable}")
+    return python
+
+
+@pytest.fixture(scope="session")
+def mace_interpreter():
+    return interpreter("mace")
+
+
+@pytest.fixture(scope="session")
+def torchsim_interpreter():
+    return interpreter("torchsim")
+
+
+@pytest.fixture(scope="session")
+def two_head_checkpoint(mace_interpreter, tmp_path_factory):
+    path = tmp_path_factory.mktemp("mace") / "tiny.model"
+    script = ROOT / "tests" / "tiny_mace.py"
+    subprocess.run([mace_interpreter, script, path, "first", "second"], check=True)
+    return path
+
+
+@pytest.fixture(scope="session")
+def mace_settings(two_head_checkpoint, mace_interpreter):
+    """Real MACE code in its own environment, on a checkpoint small enough to be quick."""
+    return {
+        "potential": {"path": str(two_head_checkpoint), "head": "first", "corrections": "none"},
+        "environments": {"mace": mace_interpreter},
+    }

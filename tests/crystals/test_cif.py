@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
+from pymatgen.core import Lattice, Structure
+from pymatgen.io.cif import CifWriter
+
 from himatgen.crystals.assemble import MAX_FILE_BYTES, MAX_SITES
 from himatgen.crystals.cif import parse_cif
 from himatgen.crystals.prototypes import prototype
 from himatgen.crystals.write import cif_text
 from himatgen.errors import StructureError
-from pymatgen.core import Lattice, Structure
-from pymatgen.io.cif import CifWriter
 
 NAME = "_symmetry_space_group_name_H-M "
 P1 = NAME + "'P 1'"

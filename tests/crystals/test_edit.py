@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
+from pymatgen.core import Lattice, Structure
+
 from himatgen.crystals import edit
 from himatgen.crystals.geometry import coordination_numbers
 from himatgen.crystals.match import same_structure
 from himatgen.errors import StructureError
-from pymatgen.core import Lattice, Structure
 
 SITES = [[0, 0, 0], [0.5, 0.5, 0.5], [0.5, 0.5, 0], [0.5, 0, 0.5], [0, 0.5, 0.5]]
 PEROVSKITE = Structure(Lattice.cubic(4), ["Ba", "Ti", "O", "O", "O"], SITES)

@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
-from himatgen.crystals import edit
-from himatgen.crystals.fingerprint import COMPONENTS, WEIGHTS, fingerprint
 from pymatgen.core import Lattice, Structure
 from scipy.spatial.transform import Rotation
+
+from himatgen.crystals import edit
+from himatgen.crystals.fingerprint import COMPONENTS, WEIGHTS, fingerprint
 
 FCC = Structure([[0, 2, 2], [2, 0, 2], [2, 2, 0]], ["Al"], [[0, 0, 0]])
 BCC = Structure(Lattice.cubic(3), ["V", "V"], [[0, 0, 0], [0.5, 0.5, 0.5]])

@@ -1,9 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from pymatgen.core import Lattice, Structure
+
 from himatgen.crystals.geometry import coordination_numbers, geometry_problem, shortest_distances
 from himatgen.errors import StructureError
-from pymatgen.core import Lattice, Structure
 
 ORIGIN, CENTRE = [0, 0, 0], [0.5, 0.5, 0.5]
 SKEW = np.array([[1, 0, 0], [3, 1, 0], [2, -2, 1]])

@@ -1,12 +1,13 @@
 import itertools
 
 import pytest
+from pymatgen.core import Lattice, Structure
+
 from himatgen.crystals.edit import supercell
 from himatgen.crystals.match import same_structure
 from himatgen.crystals.orderings import orderings
 from himatgen.crystals.symmetry import primitive, space_group
 from himatgen.errors import StructureError
-from pymatgen.core import Lattice, Structure
 
 FCC = Structure([[0, 2, 2], [2, 0, 2], [2, 2, 0]], ["Al"], [[0, 0, 0]])
 BCC = Structure([[-1.6, 1.6, 1.6], [1.6, -1.6, 1.6], [1.6, 1.6, -1.6]], ["Al"], [[0, 0, 0]])

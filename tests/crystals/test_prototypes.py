@@ -1,10 +1,11 @@
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
-from himatgen.crystals.prototypes import prototype, prototypes
-from himatgen.errors import StructureError
 from pymatgen.analysis.structure_matcher import StructureMatcher
 from pymatgen.core import Composition, Structure
+
+from himatgen.crystals.prototypes import prototype, prototypes
+from himatgen.errors import StructureError
 
 BENCHMARK_SYSTEMS = {"Al-Li-V", "Al-Cu-Mg", "Br-Cs-Sn", "Li-O-Ti", "Li-P-S", "Ge-Li-S"}
 

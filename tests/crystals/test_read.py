@@ -2,10 +2,11 @@ import csv
 
 import numpy as np
 import pytest
+from pymatgen.core import Composition
+
 from himatgen.crystals.assemble import MAX_FILE_BYTES
 from himatgen.crystals.read import read_structures
 from himatgen.errors import StructureError
-from pymatgen.core import Composition
 
 CELL = "4 0 0\n0 4 0\n0 0 4\n"
 POSCAR = f"title\n1.0\n{CELL}Cs Cl\n1 1\nDirect\n0 0 0\n0.5 0.5 0.5\n"

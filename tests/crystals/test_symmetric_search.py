@@ -1,12 +1,13 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from pymatgen.core import Composition
+from pymatgen.symmetry.groups import SpaceGroup
+
 from himatgen.crystals.geometry import coordination_numbers, geometry_problem, shortest_distances
 from himatgen.crystals.symmetric_search import random_symmetric
 from himatgen.crystals.symmetry import operations, primitive, space_group
 from himatgen.errors import StructureError
-from pymatgen.core import Composition
-from pymatgen.symmetry.groups import SpaceGroup
 
 
 @pytest.mark.parametrize("number", [1, 2, 12, 14, 38, 62, 70, 88, 139, 148, 166, 194, 198, 227])

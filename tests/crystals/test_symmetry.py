@@ -2,9 +2,10 @@ import warnings
 
 import numpy as np
 import pytest
+from pymatgen.core import Lattice, Structure
+
 from himatgen.crystals.edit import rattle, supercell
 from himatgen.crystals.symmetry import operations, primitive, space_group
-from pymatgen.core import Lattice, Structure
 
 SALT = Structure.from_spacegroup(225, Lattice.cubic(5.6), ["Na", "Cl"], [[0, 0, 0], [0.5, 0, 0]])
 SKEWED = supercell(SALT, [[1, 0, 0], [3, 1, 0], [2, -2, 2]])

@@ -3,12 +3,13 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
+from pymatgen.core import Element, Lattice, Structure
+
 from himatgen.crystals import volume
 from himatgen.crystals.edit import substitute
 from himatgen.crystals.geometry import geometry_problem
 from himatgen.crystals.volume import with_plausible_volume
 from himatgen.errors import StructureError
-from pymatgen.core import Element, Lattice, Structure
 
 FCC = np.array([[0, 1, 1], [1, 0, 1], [1, 1, 0]]) / 2
 

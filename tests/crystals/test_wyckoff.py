@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
+from pymatgen.core import Lattice
+
 from himatgen.crystals.wyckoff import WyckoffSite, from_wyckoff
 from himatgen.errors import StructureError
-from pymatgen.core import Lattice
 
 RIGHT = (90, 90, 90)
 HEXAGONAL = (90, 90, 120)

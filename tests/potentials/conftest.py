@@ -1,7 +1,3 @@
-import os
-import subprocess
-from pathlib import Path
-
 import pytest
 from pymatgen.core import Lattice, Structure
 
@@ -9,34 +5,6 @@ from himatgen.config import MaceCheckpoint, RelaxationConfig
 from himatgen.crystals.cell import Cell
 from himatgen.potentials.relaxer import Relaxer
 from himatgen.potentials.spec import resolve_potential
-
-TESTS = Path(__file__).resolve().parents[1]
-
-
-def interpreter(name):
-    variable = f"HIMATGEN_TEST_{name.upper()}_PYTHON"
-    python = os.environ.get(variable, str(TESTS.parent / f".venv-{name}" / "bin" / "python"))
-    if not Path(python).exists():
-        pytest.skip(f"needs an interpreter with {name}: set {variable}")
-    return python
-
-
-@pytest.fixture(scope="session")
-def mace_interpreter():
-    return interpreter("mace")
-
-
-@pytest.fixture(scope="session")
-def torchsim_interpreter():
-    return interpreter("torchsim")
-
-
-@pytest.fixture(scope="session")
-def two_head_checkpoint(mace_interpreter, tmp_path_factory):
-    path = tmp_path_factory.mktemp("mace") / "tiny.model"
-    script = TESTS / "tiny_mace.py"
-    subprocess.run([mace_interpreter, script, path, "first", "second"], check=True)
-    return path
 
 
 @pytest.fixture(scope="session")

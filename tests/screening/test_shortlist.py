@@ -5,7 +5,7 @@ from himatgen.potentials.results import Relaxation
 from himatgen.references.collection import Collection, Reference
 from himatgen.screening.hull import Hull
 from himatgen.screening.shortlist import hull_energies, relax_named
-from toy import VOLUME, ToyRelaxer, cubic, relaxed_references
+from toy import VOLUME, ToyRelaxer, cubic, energy, relaxed_references
 
 A = (4 * VOLUME) ** (1 / 3)
 SYSTEM = ["Al", "Li", "V"]
@@ -39,6 +39,15 @@ def test_a_subsystem_gets_the_same_energies_alone(collection):
     whole = hull_energies(collection, [SYSTEM], ToyRelaxer())
     assert set(part) == {"Al", "Li", "LiAl3", "swollen LiAl"}
     assert part == {name: whole[name] for name in part}
+
+
+def test_a_reference_that_falls_into_a_hole_keeps_its_energy_as_given(collection):
+    crushed = Cell.from_structure(cubic(2.0, ["Li", "Al", "Al", "Al"]))
+    relaxer = ToyRelaxer()
+    relaxer.relax = lambda _: Relaxation(status="converged", cell=crushed, energy_ev_per_atom=-90)
+    found = relax_named(collection, ["LiAl3"], relaxer)["LiAl3"]
+    assert (found.status, "collapsed" in found.reason) == ("failed", True)
+    assert found.hull_energy_ev_per_atom == pytest.approx(energy(GIVEN["LiAl3"]))
 
 
 def test_a_reference_that_fails_keeps_its_lowest_energy_and_is_named(collection):

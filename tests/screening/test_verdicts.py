@@ -5,12 +5,14 @@ import pytest
 
 from himatgen.crystals.cell import Cell
 from himatgen.crystals.write import cif_text
+from himatgen.potentials.results import Relaxation
 from himatgen.references.collection import Collection, Reference
 from himatgen.report import counts
 from himatgen.screening.candidate import Candidate, Submission
 from himatgen.screening.dedup import dedup
 from himatgen.screening.grading.grade import Grader
 from himatgen.screening.novelty import KnownStructures, novelty
+from himatgen.screening.relax import with_relaxation
 from himatgen.screening.validate import deal, validate
 from himatgen.tasks import load_task
 from toy import cubic
@@ -61,6 +63,21 @@ def test_an_invalid_submission_is_a_row_with_its_reason(cif, reason):
     found = validate(Submission(structure_id="s", source="me", cif=cif), load_task("Al-Li-V"), "p")
     assert (found.candidate_id, found.status) == ("p_s", "invalid")
     assert reason in found.reason
+
+
+def test_a_relaxation_that_collapses_or_rests_on_overlapping_atoms_gives_no_energy():
+    crushed = Cell.from_structure(cubic(4, ["Al", "Li"], [[0, 0, 0], [0.3, 0, 0]]))
+    rested = Relaxation(status="converged", cell=crushed, energy_ev_per_atom=-90)
+    tripped = Relaxation(status="failed", reason="The cell collapsed.")
+    start = Candidate(candidate_id="a", structure_id="a", source="", status="ok")
+    for result in (rested, tripped):
+        found = with_relaxation(start, result)
+        assert (found.status, found.relaxed, found.energy_ev_per_atom) == (
+            "unconverged",
+            None,
+            None,
+        )
+        assert "collapsed" in found.reason
 
 
 def test_shards_hold_every_candidate_once_at_about_equal_cost():

@@ -61,6 +61,9 @@ class ToyRelaxer:
             energy_ev_per_atom=energy(structure),
         )
 
+    def evaluate_many(self, cells, label):
+        return [self.evaluate(cell) for cell in cells]
+
     def relax_many(self, cells, label):
         return [self.relax(cell) for cell in cells]
 

@@ -28,8 +28,6 @@ FILES = {
     "unreadable.cif": "data_x\n_cell_length_a 4\n",
     "overlapping.cif": cif_text(cubic(4, ["Al", "Li"], [[0] * 3, [0.02, 0, 0]]), "x"),
     "disordered.cif": cubic(4.05, [{"Al": 0.5, "Li": 0.5}] * 4).to(fmt="cif"),
-    # Valid as it stands, and then it shrinks to a small fraction of its volume.
-    "collapsing.cif": cif_text(cubic(4.6, ["Ni"], [[0] * 3]), "x"),
 }
 OPTIONS = ["--out", "out dir", "--references", "known", "--cores", "2", "--no-audit"]
 

@@ -139,6 +139,7 @@ class ComputeConfig(Record):
     """Where and how fast the work is done. No change here reruns a finished job."""
 
     device: Literal["cpu", "cuda"] = "cpu"
+    batched: bool = False
     workers: Integer = Field(4, ge=1, le=256)
     launcher: tuple[Text, ...] = ()
     shard_size: Integer = Field(50, ge=1)
@@ -178,6 +179,9 @@ class Config(Record):
         names = [*self.methods, *(item.name for item in self.imports)]
         if len(set(names)) < len(names):
             raise ValueError("imports: each needs a `name` of its own, which is no method's")
+        used = (self.potential, self.screening_potential, self.audit.second_potential)
+        if self.compute.batched and set(used) <= {"sevennet-l3i5", "chgnet", None}:
+            raise ValueError("compute.batched: needs a MACE potential")
         if self.audit.second_potential == self.screening_potential:
             raise ValueError("audit.second_potential: must differ from the screening's potential")
         return self

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from threadpoolctl import threadpool_limits
+
 from himatgen import progress
 from himatgen.config import load_config
 from himatgen.errors import HimatgenError
@@ -25,6 +27,8 @@ def logged(snakemake: Any) -> Iterator[Plan]:
             os.dup2(log.fileno(), descriptor)
         progress.add_sink(lambda line: print(line, file=log, flush=True))
         progress.add_sink(lambda line: print(line, file=terminal, flush=True))
+        # The cores are for the workers. One thread also makes sums the same on any number of cores.
+        threadpool_limits(1)
         try:
             yield Plan(load_config(snakemake.config))
         except HimatgenError as error:

@@ -22,5 +22,7 @@ class Workers:
             python=self.config.environments.get(potential.family),
             launcher=compute.launcher,
             device=compute.device,
+            # A run may use two potentials, and only MACE can be batched.
+            batched=compute.batched and potential.family == "mace",
             secrets=[name for name in [self.config.agents.api_key_env] if name],
         )

@@ -58,16 +58,18 @@ def operations(structure: Structure, symprec: float = 0.1) -> tuple[Ints, Floats
     return np.eye(3, dtype=np.int64)[None], np.zeros((1, 3))
 
 
-def primitive(structure: Structure, symprec: float = TIGHT_ANGSTROM) -> Structure:
-    """The smallest repeating cell, reduced. It is neither rotated nor made more symmetric."""
+def primitive(
+    structure: Structure, symprec: float = TIGHT_ANGSTROM, idealize: bool = False
+) -> Structure:
+    """The smallest repeating cell, reduced. Only `idealize` makes its symmetry exact."""
     require_cell(structure)
     reduced = compact(structure)
     try:
         lattice, coords, kinds = spglib.standardize_cell(
-            _spglib_cell(reduced), to_primitive=True, no_idealize=True, symprec=symprec
+            _spglib_cell(reduced), to_primitive=True, no_idealize=not idealize, symprec=symprec
         )
     except spglib.SpglibError:
         return reduced
-    if len(kinds) == len(reduced):
+    if len(kinds) == len(reduced) and not idealize:
         return reduced
     return compact(Structure(lattice, [reduced[kind].species for kind in kinds], coords))

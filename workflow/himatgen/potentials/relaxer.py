@@ -1,14 +1,16 @@
 """The one interface to every potential."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeVar
+
+import numpy as np
 
 from himatgen.config import RelaxationConfig
 from himatgen.crystals.cell import Cell
-from himatgen.errors import HimatgenError
+from himatgen.errors import HimatgenError, StructureError
 from himatgen.potentials.cache import ResultCache
 from himatgen.potentials.pool import WorkerPool
 from himatgen.potentials.process import Message, worker_command, worker_environment
@@ -22,6 +24,8 @@ from himatgen.storage import digest
 ALGORITHM_VERSION = 3
 # Structures sent at once when batched. They are stored when the last of them is done.
 BATCH_SIZE = 256
+
+T = TypeVar("T")
 
 
 class Relaxer:
@@ -80,6 +84,31 @@ class Relaxer:
             if "error" in reply:
                 return Evaluation(reason=reply["error"])
             return self._cache.put("evaluation", key, Evaluation(**reply["result"]))
+
+    def evaluate_many(self, cells: Sequence[Cell], label: str) -> list[Evaluation]:
+        return self._each(self.evaluate, cells, label)
+
+    def forces_many(self, cells: Sequence[Cell], label: str) -> list[np.ndarray]:
+        """In eV/angstrom, not cached. A structure that gives none raises StructureError."""
+
+        def forces(cell: Cell) -> np.ndarray:
+            reply = self.pool.ask({"kind": "evaluation", "cell": cell.model_dump()})
+            if "forces" not in reply:
+                raise StructureError(reply.get("error") or reply["result"]["reason"])
+            return np.array(reply["forces"])
+
+        return self._each(forces, cells, label)
+
+    def _each(self, ask: Callable[[Cell], T], cells: Sequence[Cell], label: str) -> list[T]:
+        progress = Progress(label, len(cells))
+
+        def counted(cell: Cell) -> T:
+            result = ask(cell)
+            progress.advance()
+            return result
+
+        with ThreadPoolExecutor(self._threads) as threads:
+            return list(threads.map(counted, cells))
 
     def relax(self, cell: Cell) -> Relaxation:
         return self._relax_group([cell])[0]

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 
 from himatgen.crystals.cell import DECIMALS, Vector
 from himatgen.errors import HimatgenError
-from himatgen.storage import Record, StrPath, stamp, unstamp, replacing
+from himatgen.storage import Record, StrPath, replacing, stamp, unstamp
 
 if TYPE_CHECKING:
     import pyarrow as pa

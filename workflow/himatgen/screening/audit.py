@@ -4,17 +4,14 @@ The audit adds columns. It changes no count, and confirms nothing.
 """
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
-import numpy as np
-
 from himatgen.config import AuditConfig, RelaxationConfig
-from himatgen.crystals.cell import Cell
 from himatgen.crystals.match import same_structure
 from himatgen.crystals.symmetry import primitive
 from himatgen.errors import StructureError
 from himatgen.potentials.relaxer import Relaxer
-from himatgen.potentials.single_points import for_each
 from himatgen.potentials.spec import Potential
 from himatgen.progress import Progress
 from himatgen.references.collection import Collection
@@ -49,24 +46,18 @@ def _noted(row: Candidate, note: str) -> Candidate:
 
 
 def with_phonons(row: Candidate, tight: Relaxer) -> Candidate:
-    def forces(cells: Sequence[Cell]) -> list[np.ndarray]:
-        return for_each(
-            lambda c: tight.pool.ask({"kind": "evaluation", "cell": c.model_dump()})["forces"],
-            cells,
-            f"Phonons of {row.formula}",
-        )
-
     assert row.relaxed is not None
     result = tight.relax(row.relaxed)
     if result.status != "converged" or result.cell is None:
         return _noted(row, f"No phonons, as the tighter relaxation failed: {result.reason}")
-    structure = primitive(result.cell.to_structure())
+    structure = primitive(result.cell.to_structure(), idealize=True)
     if not same_structure(structure, row.relaxed.to_structure()):
         # The phonons would be another structure's.
         note = "A tighter relaxation turns it into another structure."
         return _noted(row.updated(phonon_stable=False), note)
     try:
         repeats = phonons.supercell_repeats(structure)
+        forces = partial(tight.forces_many, label=f"Phonons of {row.formula}")
         lowest = phonons.lowest_frequency_thz(structure, repeats, forces)
     except StructureError as error:
         return _noted(row, f"No phonons: {error}")

@@ -47,7 +47,7 @@ def lowest_frequency_thz(structure: Structure, repeats: Sequence[int], forces: F
         scaled_positions=structure.frac_coords,
         masses=[float(site.specie.atomic_mass) for site in structure],
     )
-    phonon = Phonopy(unit, np.diag(repeats), primitive_matrix=np.eye(3), symprec=1e-3)
+    phonon = Phonopy(unit, np.diag(repeats), primitive_matrix=np.eye(3))
     # Both signs, so that the force left by the relaxation cancels.
     phonon.generate_displacements(distance=DISPLACEMENT_ANGSTROM, is_plusminus=True)
     displaced = [

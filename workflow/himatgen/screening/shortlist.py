@@ -9,12 +9,13 @@ from collections.abc import Iterable, Sequence
 from ase.units import GPa
 
 from himatgen.crystals.cell import Cell
+from himatgen.crystals.geometry import geometry_problem
 from himatgen.potentials.relaxer import Relaxer
 from himatgen.potentials.results import Evaluation
-from himatgen.potentials.single_points import for_each
 from himatgen.references.collection import Collection, Listing
 from himatgen.screening.energies import hull_energy_ev_per_atom
 from himatgen.screening.hull import Hull, atoms_in
+from himatgen.screening.relax import checked
 from himatgen.screening.relaxed_references import ReferenceEnergy
 
 # A reference that its source's own DFT puts further above the hull than this is not evaluated.
@@ -45,6 +46,13 @@ def relax_named(
     results = relaxer.relax_many(cells, "Relaxing references")
     energies = {}
     for name, given, result in zip(names, cells, results, strict=True):
+        # Some real references are larger or emptier than a candidate may be.
+        if geometry_problem(given.to_structure()) is None:
+            result = checked(result)
+        if result.energy_ev_per_atom is None:
+            energy = relaxer.evaluate(given).energy_ev_per_atom
+            cell = None if energy is None else given
+            result = result.model_copy(update={"cell": cell, "energy_ev_per_atom": energy})
         structure, energy = (result.cell or given).to_structure(), result.energy_ev_per_atom
         if energy is not None:
             energy = hull_energy_ev_per_atom(structure, energy, relaxer.potential)
@@ -76,7 +84,7 @@ def hull_energies(
         [x for n, x in collection.listings.items() if n in within and x.ordered]
     )
     cells = _cells(collection, names)
-    results = for_each(relaxer.evaluate, cells, "Evaluating references")
+    results = relaxer.evaluate_many(cells, "Evaluating references")
     energies, reach = {}, {}
     for name, cell, found in zip(names, cells, results, strict=True):
         if (energy := found.energy_ev_per_atom) is not None:

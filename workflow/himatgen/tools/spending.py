@@ -7,6 +7,7 @@ from himatgen.errors import StructureError
 from himatgen.screening.candidate import Submission
 from himatgen.screening.energies import hull_energy_ev_per_atom
 from himatgen.screening.hull import NoReferenceError, atoms_in
+from himatgen.screening.relax import checked
 from himatgen.screening.validate import read_single, validity_problem
 from himatgen.storage import digest
 from himatgen.tools.base import CifText, Name, Prose, Tool
@@ -67,7 +68,7 @@ class Relax(Tool):
 
     def run(self, bench: Workbench) -> Result:
         entry = bench.entry(self.structure_id)
-        found = bench.relax(entry)
+        found = checked(bench.relax(entry))
         outcome = {"status": found.status, "reason": found.reason}
         if found.status != "converged" or found.cell is None or found.energy_ev_per_atom is None:
             return bench.describe(entry.structure_id) | outcome
