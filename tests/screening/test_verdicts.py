@@ -11,6 +11,7 @@ from himatgen.report import counts
 from himatgen.screening.candidate import Candidate, Submission
 from himatgen.screening.dedup import dedup
 from himatgen.screening.grading.grade import Grader
+from himatgen.screening.holes import checked
 from himatgen.screening.novelty import KnownStructures, novelty
 from himatgen.screening.relax import with_relaxation
 from himatgen.screening.validate import deal, validate
@@ -78,6 +79,15 @@ def test_a_relaxation_that_collapses_or_rests_on_overlapping_atoms_gives_no_ener
             None,
         )
         assert "collapsed" in found.reason
+
+
+@pytest.mark.parametrize(
+    ("apart", "sound"), [(1.23, True), (1.5, True), (1.87, False), (2.14, True)]
+)
+def test_oxygen_atoms_must_end_bonded_or_apart(apart, sound):
+    pair = Cell.from_structure(cubic(5, ["O", "O", "Li"], [[0] * 3, [apart / 5, 0, 0], [0.5] * 3]))
+    found = checked(Relaxation(status="converged", cell=pair, energy_ev_per_atom=-5))
+    assert (found.status == "converged") == (found.energy_ev_per_atom is not None) == sound
 
 
 def test_shards_hold_every_candidate_once_at_about_equal_cost():

@@ -27,6 +27,8 @@ FILES = {
     "no reference.cif": cif_text(cubic(4.0, ["Cu", "Al", "Al", "Al"]), "x"),
     "unreadable.cif": "data_x\n_cell_length_a 4\n",
     "overlapping.cif": cif_text(cubic(4, ["Al", "Li"], [[0] * 3, [0.02, 0, 0]]), "x"),
+    # Just valid, and so dense that the potential pulls it further in.
+    "collapsing.cif": cif_text(cubic(2.32, ["Al"] * 4), "x"),
     "disordered.cif": cubic(4.05, [{"Al": 0.5, "Li": 0.5}] * 4).to(fmt="cif"),
 }
 OPTIONS = ["--out", "out dir", "--references", "known", "--cores", "2", "--no-audit"]
@@ -59,6 +61,7 @@ def test_every_file_gets_one_row_and_failures_their_reason(table):
         "unreadable.cif": ("invalid", "Unreadable"),
         "overlapping.cif": ("invalid", "overlap"),
         "disordered.cif": ("invalid", "disordered"),
+        "collapsing.cif": ("unconverged", "collapsed"),
         "no reference.cif": ("no_reference", "Cu"),
     }
     assert set(failed.index) == set(wanted)

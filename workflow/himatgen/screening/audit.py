@@ -17,6 +17,7 @@ from himatgen.progress import Progress
 from himatgen.references.collection import Collection
 from himatgen.screening import phonons
 from himatgen.screening.candidate import Candidate, read_candidates, write_candidates
+from himatgen.screening.holes import checked
 from himatgen.screening.hull import Hull
 from himatgen.screening.hull_screen import hull_screen
 from himatgen.screening.relax import with_relaxation
@@ -47,7 +48,7 @@ def _noted(row: Candidate, note: str) -> Candidate:
 
 def with_phonons(row: Candidate, tight: Relaxer) -> Candidate:
     assert row.relaxed is not None
-    result = tight.relax(row.relaxed)
+    result = checked(tight.relax(row.relaxed))
     if result.status != "converged" or result.cell is None:
         return _noted(row, f"No phonons, as the tighter relaxation failed: {result.reason}")
     structure = primitive(result.cell.to_structure(), idealize=True)

@@ -1,19 +1,13 @@
 """Relaxes one shard of candidates exactly as the references were relaxed."""
 
-from himatgen.crystals.geometry import geometry_problem
+from pymatgen.core import Composition
+
 from himatgen.potentials.results import Relaxation
 from himatgen.screening.candidate import Candidate, read_candidates, write_candidates
+from himatgen.screening.holes import checked
 from himatgen.screening.relaxed_references import RelaxedReferences
 from himatgen.storage import StrPath
 from himatgen.workers import Workers
-
-
-def checked(result: Relaxation) -> Relaxation:
-    """A potential can come to rest on a geometry that is no crystal. Its energy means nothing."""
-    if result.cell is not None and (problem := geometry_problem(result.cell.to_structure())):
-        reason = result.reason or f"It collapsed or fell apart while relaxing. {problem}"
-        return Relaxation(status="failed", reason=reason, force_calls=result.force_calls)
-    return result
 
 
 def with_relaxation(row: Candidate, result: Relaxation) -> Candidate:
@@ -24,9 +18,16 @@ def with_relaxation(row: Candidate, result: Relaxation) -> Candidate:
 
 
 def run_relax(shard: StrPath, references_file: StrPath, workers: Workers, output: StrPath) -> None:
-    rows = read_candidates(shard)
     references = RelaxedReferences.read(references_file)
-    cells = [row.submitted for row in rows if row.submitted]
+    rows, skipped = [], []
+    for row in read_candidates(shard):
+        if problem := references.uncovered.get(Composition(row.formula).chemical_system):
+            skipped.append(row.updated(status="no_reference", reason=problem))
+        else:
+            rows.append(row)
     with workers.relaxer(references.potential, references.settings) as relaxer:
-        results = relaxer.relax_many(cells, "candidates")
-    write_candidates(output, [with_relaxation(*pair) for pair in zip(rows, results, strict=True)])
+        results = relaxer.relax_many(
+            [r.submitted for r in rows if r.submitted], "Relaxing candidates"
+        )
+    relaxed = [with_relaxation(*pair) for pair in zip(rows, results, strict=True)]
+    write_candidates(output, [*relaxed, *skipped])

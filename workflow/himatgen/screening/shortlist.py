@@ -14,8 +14,8 @@ from himatgen.potentials.relaxer import Relaxer
 from himatgen.potentials.results import Evaluation
 from himatgen.references.collection import Collection, Listing
 from himatgen.screening.energies import hull_energy_ev_per_atom
+from himatgen.screening.holes import checked
 from himatgen.screening.hull import Hull, atoms_in
-from himatgen.screening.relax import checked
 from himatgen.screening.relaxed_references import ReferenceEnergy
 
 # A reference that its source's own DFT puts further above the hull than this is not evaluated.
@@ -46,9 +46,7 @@ def relax_named(
     results = relaxer.relax_many(cells, "Relaxing references")
     energies = {}
     for name, given, result in zip(names, cells, results, strict=True):
-        # Some real references are larger or emptier than a candidate may be.
-        if geometry_problem(given.to_structure()) is None:
-            result = checked(result)
+        result = checked(result, began_valid=geometry_problem(given.to_structure()) is None)
         if result.energy_ev_per_atom is None:
             energy = relaxer.evaluate(given).energy_ev_per_atom
             cell = None if energy is None else given

@@ -6,8 +6,8 @@ from himatgen.crystals.write import cif_text
 from himatgen.errors import StructureError
 from himatgen.screening.candidate import Submission
 from himatgen.screening.energies import hull_energy_ev_per_atom
+from himatgen.screening.holes import checked
 from himatgen.screening.hull import NoReferenceError, atoms_in
-from himatgen.screening.relax import checked
 from himatgen.screening.validate import read_single, validity_problem
 from himatgen.storage import digest
 from himatgen.tools.base import CifText, Name, Prose, Tool
