@@ -10,6 +10,9 @@ from himatgen.agents.llm.prompt import opening
 from himatgen.agents.llm.server import api_key
 from himatgen.config import AgentsConfig
 from himatgen.errors import HimatgenError
+from himatgen.organisation.discussion import ideation
+from himatgen.organisation.stage import Stage
+from himatgen.storage import write_json
 from himatgen.tools.catalogue import CATALOGUE
 from model_server import MODEL, REPORT, ModelServer, Refusal
 
@@ -118,6 +121,22 @@ def test_a_journalled_reply_is_not_bought_again(turn, connect, tmp_path):
     refuse_to_pay_again(tmp_path / "journal", {"seed": 0})
     with pytest.raises(HimatgenError, match=r"seed was 0 and is now 1.*new `run`"):
         refuse_to_pay_again(tmp_path / "journal", {"seed": 1})
+
+
+def test_a_changed_briefing_stops_before_any_call(turn, tmp_path):
+    def stage(briefing):
+        write_json(tmp_path / "briefing", "briefing", briefing)
+        config = AgentsConfig(backend="openai", model=MODEL, base_url=server.url)
+        settings = {"seed": 0, "researchers": 10}
+        return Stage.open(
+            "ideation", tmp_path / "briefing", (), config, settings, 1, tmp_path / "j"
+        )
+
+    with ModelServer(lambda _: GOOD) as server:
+        ideation(stage(turn.briefing))
+        with pytest.raises(HimatgenError, match="hash of the references"):
+            stage(turn.briefing.model_copy(update={"references": turn.briefing.references[1:]}))
+    assert len(server.requests) == 10
 
 
 def test_passing_faults_are_retried(turn, connect):

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from filelock import FileLock
 from threadpoolctl import threadpool_limits
 
 from himatgen import progress
@@ -44,7 +45,8 @@ def agent_stage(snakemake: Any) -> Iterator["Stage"]:
     from himatgen.organisation.stage import Stage
 
     trajectory = Trajectory.of(snakemake.wildcards)
-    with logged(snakemake) as plan:
+    # The job of a killed workflow may still be running. Waiting for it saves paying twice.
+    with logged(snakemake) as plan, FileLock(Path(plan.trajectory_folder(trajectory), ".lock")):
         stage = Stage.open(
             Path(snakemake.output.messages).parent.name,
             snakemake.input.briefing,

@@ -30,6 +30,7 @@ class Journal:
     """One file for each reply, named by the hash of its request."""
 
     def __init__(self, folder: Path, settings: dict[str, Any]) -> None:
+        refuse_to_pay_again(folder, settings)
         self._folder, self._settings = folder, settings
 
     def reply(self, stage: str, request: Any, ask: Callable[[], Reply]) -> tuple[Reply, bool]:
@@ -51,9 +52,9 @@ def refuse_to_pay_again(folder: Path, settings: dict[str, Any]) -> None:
         return
     before = read_json(marker, "journal", _Settings).settings
     changes = [
-        f"{key} was {value!r} and is now {settings.get(key)!r}"
+        f"{key} was {value!r} and is now {settings[key]!r}"
         for key, value in before.items()
-        if value != settings.get(key)
+        if key in settings and value != settings[key]
     ]
     if changes:
         raise HimatgenError(

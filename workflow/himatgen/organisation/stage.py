@@ -64,7 +64,9 @@ class Stage:
         journal: StrPath,
     ) -> "Stage":
         told = read_json(briefing, "briefing", Briefing)
-        backend = open_backend(config, Path(journal), settings)
+        # An edited reference file or checkpoint changes every prompt, and no setting.
+        content = {"the hash of the references and their energies": digest(told.model_dump())[:12]}
+        backend = open_backend(config, Path(journal), settings | content)
         seed = int(digest([settings["seed"], told.task.name, replicate])[:7], 16)
         messages = read_messages(earlier)
         return cls(name, told, messages, backend, config, settings["researchers"], seed)

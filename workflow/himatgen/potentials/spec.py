@@ -61,7 +61,9 @@ def resolve_potential(
         family, inside, corrections = _IN_WHEEL[choice]
         found = _inspect(family, environments.get(family))
         name, path = choice, Path(found["folder"]) / inside
-        remedy = f"Reinstall it: pip install --force-reinstall 'himatgen[{family}]'."
+        remedy = (
+            f"Reinstall it: pip install --force-reinstall --no-deps {_DISTRIBUTIONS[family][0]}."
+        )
     if not path.is_file():
         raise HimatgenError(f"The checkpoint of {name} is missing: {path}. {remedy}")
     sha256 = file_digest(path)
@@ -102,7 +104,7 @@ def _inspect(family: Family, python: str | None) -> dict[str, Any]:
         ) from None
     if missing := [name for name in wanted if name not in found["versions"]]:
         raise HimatgenError(
-            f"{command[0]} lacks {', '.join(missing)}. Run pip install 'himatgen[{family}]', or "
+            f"{command[0]} lacks {', '.join(missing)}. Run pip install {wanted[0]}, or "
             f"set `environments.{family}` to an interpreter that has {wanted[0]}. MACE and "
             "SevenNet cannot share an environment."
         )

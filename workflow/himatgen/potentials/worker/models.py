@@ -94,7 +94,7 @@ def _mace(checkpoint: str, head: str | None, device: str, batched: bool) -> Mode
         except ImportError as error:
             raise SetupError(
                 f"Batched relaxation needs TorchSim ({error}). Under Python 3.12 or later, "
-                "run pip install 'himatgen[torchsim]'."
+                "run pip install mace-torch torch-sim-atomistic."
             ) from None
         return TorchSimMace(network, head or heads[0], device)
     calculator = MACECalculator(models=network, device=device, head=head or heads[0])
