@@ -45,7 +45,7 @@ def main() -> None:
                 names = [x.reference_id for x in listings if x.ordered and x.sites <= MAX_ATOMS]
                 full = relax_named(collection, names, pool)
         distances = Hull(full).reference_distances()
-        phases = [name for name, distance in distances.items() if distance <= 0]
+        phases = {full[name].formula for name, distance in distances.items() if distance <= 0}
         hull = Hull(short)
         left = {
             name: hull.locate(item.atoms, item.hull_energy_ev_per_atom).e_above_hull
