@@ -291,19 +291,32 @@ def structure_of(row):
     return Structure(np.reshape(row["lattice"], (3, 3)), row["species"], coords)
 
 
-@pytest.fixture(scope="module", params=["halides", pytest.param("whole", marks=pytest.mark.long)])
-def mp(request, shared_data, tmp_path_factory):
-    """The table's rows, and an index of all of them or of its small ternary halides."""
-    folder, path = tmp_path_factory.mktemp("mp"), shared_data / "mp_structures.parquet"
-    rows = pq.read_table(path)
-    if request.param == "halides":
-        facts = rows.select(["chemsys", "nsites"]).to_pandas()
-        halide = facts.chemsys.str.contains(r"\b(?:Cl|Br)\b") & (facts.chemsys.str.count("-") == 2)
-        rows = rows.filter((halide & (facts.nsites <= 24)).to_numpy())
-        pq.write_table(rows, path := folder / "halides.parquet")
+@pytest.fixture(scope="module")
+def halides(shared_data, tmp_path_factory):
+    """The small ternary chlorides and bromides of MP: their rows, their table and its index."""
+    folder = tmp_path_factory.mktemp("halides")
+    rows = pq.read_table(shared_data / "mp_structures.parquet")
+    facts = rows.select(["chemsys", "nsites"]).to_pandas()
+    halide = facts.chemsys.str.contains(r"\b(?:Cl|Br)\b") & (facts.chemsys.str.count("-") == 2)
+    rows = rows.filter((halide & (facts.nsites <= 24)).to_numpy())
+    pq.write_table(rows, path := folder / "halides.parquet")
     return rows, path, indexed(path, folder)
 
 
+@pytest.fixture(scope="module")
+def whole(shared_data, tmp_path_factory):
+    path = shared_data / "mp_structures.parquet"
+    return pq.read_table(path), path, indexed(path, tmp_path_factory.mktemp("whole"))
+
+
+@pytest.fixture
+def mp(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.mark.parametrize(
+    "mp", ["halides", pytest.param("whole", marks=pytest.mark.long)], indirect=True
+)
 def test_cs4snbr6_is_a_substitution(mp, tmp_path):
     _, path, index = mp
     known = load_collection(
@@ -317,7 +330,15 @@ def test_cs4snbr6_is_a_substitution(mp, tmp_path):
     assert len(nearest.get_primitive_structure()) == len(structure)
 
 
-@pytest.mark.parametrize("formula", ["CsCu2Cl3", "Cs2AgCl3", "CsSn2Br5"])
+# Chosen cases: most types keep a distorted or decorated relative, and stay `substitution`.
+@pytest.mark.parametrize(
+    ("mp", "formula"),
+    [
+        *(("halides", x) for x in ("CsCu2Cl3", "Cs2AgCl3", "CsSn2Br5")),
+        pytest.param("whole", "Sr4Te3(ClO2)4", marks=pytest.mark.long),
+    ],
+    indirect=["mp"],
+)
 def test_mp_structures_without_their_type_are_new_frameworks(mp, formula):
     rows, _, index = mp
     (row, *_) = rows.filter(pa.compute.equal(rows["formula"], formula)).to_pylist()

@@ -98,7 +98,7 @@ class _Anchor:
         damping = np.exp(-1.6 * ((self.strong @ pattern.reciprocal) ** 2).sum(axis=1))[:, None]
         self.weights = factors * damping / (np.abs(factors) ** 2 * damping).sum()
         # Three phases fix the shift only up to these.
-        self.shifts = _cosets(self.inverse.T, 10_000)
+        self.shifts = _cosets(self.inverse.T, round(abs(np.linalg.det(indices))))
         self.waves = np.exp(2j * np.pi * self.strong @ self.shifts.T)
 
 
