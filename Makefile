@@ -13,7 +13,7 @@ demo: .venv/installed
 	$(BIN)/snakemake --cores $(CORES)
 
 test: .venv/installed-dev .venv-mace/installed
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses $(CORES) --dist loadfile
 
 test-long: .venv/installed-dev
 	$(BIN)/pytest -m long
@@ -47,7 +47,7 @@ bench-references: .venv/installed
 
 bench-screening: .venv/installed-dev
 	$(BIN)/python benchmarks/recognition.py $(TABLE)
-	$(BIN)/python benchmarks/screening_scale.py $(TABLE)
+	$(BIN)/python benchmarks/screening_scale.py $(TABLE) --generated "$(DATA)/generated_crystals.parquet"
 
 # OPTIONS go to `himatgen screen`, as in OPTIONS="--potential chgnet".
 validate: .venv/installed
