@@ -122,6 +122,12 @@ def test_a_group_is_known_if_any_member_is():
     assert (together["far"].novelty, together["far"].reference_match) == ("known", "ref")
 
 
+def test_a_known_structure_that_relaxes_away_from_its_record_is_still_known():
+    moved = row("a", stretched(1.6)).updated(submitted=Cell.from_structure(stretched(1.02)))
+    found = judged([moved], {"ref": stretched(1.0)})["a"]
+    assert (found.novelty, found.nearest_distance > 0.1) == ("known", True)
+
+
 def test_references_are_matched_as_given_and_as_relaxed():
     rows = [row("given", stretched(1.0)), row("relaxed", stretched(1.6))]
     found = judged(rows, {"ref": stretched(1.0)}, {"ref": stretched(1.6)})

@@ -1,5 +1,6 @@
 """Tells known structures from the rest, against one named collection, and grades the rest."""
 
+import itertools
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
@@ -45,7 +46,9 @@ def _verdicts(
 ) -> list[Candidate]:
     """A group has one verdict: `known` if any member is, or else the grade of its lowest member."""
     structures = [row.relaxed.to_structure() for row in group if row.relaxed]
-    match = next(filter(None, map(known.match, structures)), None)
+    # A known phase on a saddle point slides off it at the least noise. That is no discovery.
+    submitted = (row.submitted.to_structure() for row in group if row.submitted)
+    match = next(filter(None, map(known.match, itertools.chain(structures, submitted))), None)
     if match is None:
         grade = dict(grader.grade(structures[0]))
         return [row.updated(**grade) for row in group]
