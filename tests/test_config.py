@@ -58,7 +58,7 @@ def test_every_setting_is_documented():
     manual = (ROOT / "config" / "README.md").read_text()
     classes = [c for c in vars(models).values() if isinstance(c, type) and issubclass(c, BaseModel)]
     names = {name for model in classes for name in model.model_fields}
-    assert {name for name in names if not re.search(rf"[`.]{name}`", manual)} == set()
+    assert {name for name in names if not re.search(rf"[`.]{name}[`.]", manual)} == set()
 
 
 @pytest.mark.parametrize(

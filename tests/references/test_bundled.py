@@ -53,7 +53,7 @@ def test_agrees_with_the_materials_project(bundled, shared_data, tmp_path):
     config = ReferencesConfig(source="file", path=str(shared_data / "mp_structures.parquet"))
     collection = load_collection(config, [SYSTEM], tmp_path)
     assert collection.info.references == 47
-    assert collection.info.whole_table == config.path
+    assert (shared_data / "mp_structures.parquet").samefile(collection.info.whole_table)
     matcher = StructureMatcher(ltol=0.1, stol=0.12, angle_tol=3, primitive_cell=False)
     small = [entry.to_structure() for entry in references(collection) if len(entry.species) < 100]
     primitives = [structure.get_primitive_structure(0.01) for structure in small]
