@@ -21,6 +21,7 @@ ROOT = Path(__file__).resolve().parents[1]
         ("agents: {backend: openai}", "agents: `backend: openai` needs `model`"),
         ("agents: {model: some-model}", "agents: `backend: rules` uses no model"),
         ("agents: {backend: openai, model: m, base_url: 'http://u:p@h/v1'}", "agents.base_url: "),
+        ("agents: {backend: openai, model: m, base_url: 'http://h/v1?key=k'}", "agents.base_url: "),
         ("potential: mace", "potential: Input should be 'sevennet-l3i5'"),
         ("potential: {path: my.model}", "potential.corrections: Field required"),
         ("references: {path: known}", "references: `path` is only read with `source: file`"),

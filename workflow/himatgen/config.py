@@ -49,8 +49,8 @@ def _folder_name(value: Any) -> str:
 Integer = Annotated[int, BeforeValidator(_not_a_truth_value)]
 Number = Annotated[float, BeforeValidator(_not_a_truth_value)]
 Text = Annotated[str, Field(min_length=1)]
-# No user:password@ part: settings are stored beside the results.
-Url = Annotated[str, Field(pattern=r"^https?://[^\s@/]+(/\S*)?$")]
+# No user:password@ part and no ?query, which may hold a key: settings are stored with the results.
+Url = Annotated[str, Field(pattern=r"^https?://[^\s@/?#]+(/[^\s?#]*)?$")]
 Paths = Annotated[tuple[Text, ...], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
 Name = Annotated[str, BeforeValidator(_folder_name)]
 System = Annotated[str, AfterValidator(canonical_system)]
