@@ -12,12 +12,17 @@ from himatgen.config import ReferencesConfig
 from himatgen.crystals.cell import Cell
 from himatgen.crystals.match import same_structure
 from himatgen.crystals.prototypes import prototype, prototypes
+from himatgen.crystals.write import cif_text
 from himatgen.errors import HimatgenError
 from himatgen.references.collection import Collection, Reference
 from himatgen.references.load import load_collection
+from himatgen.screening.candidate import Submission
 from himatgen.screening.grading import index as index_module
+from himatgen.screening.grading import search
 from himatgen.screening.grading.grade import Grader
 from himatgen.screening.grading.index import TypeIndex, build_index
+from himatgen.screening.novelty import KnownStructures, novelty
+from himatgen.screening.validate import validate
 
 
 def made(name, **swaps):
@@ -210,6 +215,48 @@ def test_a_type_that_is_left_out_is_a_new_framework(name, index):
     assert grade.nearest_known not in (None, name)
     assert grade.nearest_distance > 0.015
     assert Grader(NOTHING, {}, index).grade(LIBRARY[name]).novelty == "substitution"
+
+
+def test_a_type_that_the_shortlist_misses_is_still_found(index, monkeypatch):
+    probe = shaken(made("zircon", Zr="Y", Si="P"), np.random.default_rng(0))
+    monkeypatch.setattr(search, "SHORTLIST", 0)
+    grade = Grader(NOTHING, {}, index).grade(probe)
+    assert (grade.novelty, grade.nearest_known) == ("substitution", "zircon")
+
+
+def wandered(host, element):
+    """That element's atoms have left their sites, as a mobile cation's do around a vacancy."""
+    moved, rng = host.copy(), np.random.default_rng(0)
+    for site in moved.indices_from_symbol(element):
+        step = rng.normal(size=3)
+        moved.translate_sites(site, 1.4 * step / np.linalg.norm(step), frac_coords=False)
+    return moved
+
+
+def test_a_host_whose_framework_survives_is_no_new_framework(index):
+    host = LIBRARY["olivine"]
+    probe, grader = wandered(host, "Mg"), Grader(NOTHING, {}, index)
+    assert grader.grade(probe).novelty == "new_framework"
+    grade = grader.grade(probe, [host])
+    assert (grade.novelty, grade.nearest_known) == ("substitution", "olivine")
+    assert grade.nearest_distance == grader.distance(probe, "olivine")
+    # A start counts only if it is of a known type, and if its framework is still there.
+    unknown = Grader(NOTHING, {}, index.without(["olivine"]))
+    assert unknown.grade(probe, [host]).novelty == "new_framework"
+    assert grader.grade(probe, [LIBRARY["A15"]]).novelty == "new_framework"
+
+
+@pytest.mark.parametrize("given_as", ["built_from", "submitted"])
+def test_the_screening_gives_the_grader_each_start(index, given_as):
+    host = LIBRARY["olivine"]
+    cells = {"built_from": LIBRARY["A15"], "submitted": LIBRARY["A15"], given_as: host}
+    built_from, cif = Cell.from_structure(cells["built_from"]), cif_text(cells["submitted"], "a")
+    row = validate(
+        Submission(structure_id="a", source="", cif=cif, built_from=built_from), None, "t"
+    )
+    row = row.updated(relaxed=Cell.from_structure(wandered(host, "Mg")))
+    [judged] = novelty([row], KnownStructures(NOTHING, {}), Grader(NOTHING, {}, index))
+    assert (judged.novelty, judged.nearest_known) == ("substitution", "olivine")
 
 
 def test_extra_references_are_known_types_even_if_disordered(index):

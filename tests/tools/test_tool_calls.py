@@ -244,3 +244,39 @@ def test_shares_are_even_and_add_up_to_the_budget(budget):
 def test_what_a_phase_leaves_is_shared_out_again():
     assert shares(150, 10, 1, 3) == [5] * 10
     assert shares(120, 10, 2, 3) == [6] * 10
+
+
+def test_looking_at_the_misfit_is_free_and_a_result_keeps_it(agent):
+    assert agent("check_geometry", agent("build_from_reference"))["environment_misfit"] == 0
+    built = agent("build_from_cif")
+    looked = agent("check_geometry", built)
+    assert (looked["environment_misfit"] > 0.1, looked["budget_left"]) == (True, 5)
+    assert agent.relaxer.evaluated == agent.relaxer.relaxed == []
+    agent("relax", built)
+    assert agent.bench.ledger().evidence()[0].environment_misfit == looked["environment_misfit"]
+
+
+def test_analogues_can_be_ranked_by_their_environments(agent):
+    rows = agent("find_analogues", order="environments", count=100)["analogues"]
+    misfits = [row["environment_misfit"] for row in rows]
+    assert sum(misfits[:20]) < 0.8 * sum(misfits[-20:])
+    assert agent("find_analogues", order="environments", skip=3, count=2)["analogues"] == rows[3:5]
+    changes = [{"old": old, "new": new} for old, new in rows[0]["substitute"].items()]
+    host = agent("build_from_reference", reference_id=rows[0]["reference_id"])
+    built = agent("substitute_elements", host, substitutions=changes)
+    assert agent("check_geometry", built)["environment_misfit"] == pytest.approx(
+        misfits[0], abs=2e-3
+    )
+    part = agent("find_analogues", order="environments", elements=["Al", "V"])
+    assert "Use likelihood" in part["error"]
+
+
+def test_a_submission_carries_the_structure_that_it_was_built_from(agent):
+    host = agent("build_from_reference")
+    agent("submit", agent("relax", agent("substitute_sites", host)))
+    agent("submit", agent("build_from_cif"))
+    edited, whole = agent.bench.ledger().submissions.values()
+    assert (edited.built_from, whole.built_from) == (
+        agent.bench.entry(host["structure_id"]).cell,
+        None,
+    )

@@ -46,14 +46,27 @@ class Analogue(NamedTuple):
     log_likelihood: float
 
 
-def _shape(host: Structure, mapping: dict[str, str]) -> np.ndarray:
-    """The reduced cell's edges and each pair of elements' distances, in units of site spacing."""
-    symbols = np.array([mapping[site.specie.symbol] for site in host])
-    pairs = itertools.combinations_with_replacement(sorted(mapping.values()), 2)
-    matrix = host.distance_matrix
-    distances = [np.sort(matrix[np.ix_(symbols == a, symbols == b)], axis=None) for a, b in pairs]
-    edges = sorted(host.lattice.get_lll_reduced_lattice().abc)
-    return np.concatenate([edges, *distances]) / (host.volume / len(host)) ** (1 / 3)
+class _Geometry(NamedTuple):
+    """A host's distances and reduced cell edges, in units of its site spacing."""
+
+    symbols: list[str]
+    distances: np.ndarray
+    edges: np.ndarray
+
+    @classmethod
+    def of(cls, host: Structure) -> "_Geometry":
+        spacing = (host.volume / len(host)) ** (1 / 3)
+        edges = np.sort(host.lattice.get_lll_reduced_lattice().abc)
+        return cls(
+            [x.symbol for x in host.species], host.distance_matrix / spacing, edges / spacing
+        )
+
+    def shape(self, mapping: dict[str, str]) -> np.ndarray:
+        """The edges, and the sorted distances of each pair of the new elements."""
+        symbols = np.array([mapping[symbol] for symbol in self.symbols])
+        pairs = itertools.combinations_with_replacement(sorted(mapping.values()), 2)
+        blocks = (self.distances[symbols == a][:, symbols == b] for a, b in pairs)
+        return np.concatenate([self.edges, *(np.sort(block, axis=None) for block in blocks)])
 
 
 class _Swaps:
@@ -114,15 +127,25 @@ class Analogues:
             found += itertools.islice(rest, max(count - len(found), 0))
             return found[:count]
 
+    def _stored(self, name: str) -> Structure:
+        if name in self._collection.listings:
+            return self._collection.get(name).to_structure()
+        return prototypes()[name].structure()
+
+    def built(self, analogue: Analogue) -> Structure:
+        """The host as it is stored, with the new elements and at its old size."""
+        host = self._stored(analogue.host.name)
+        symbols = [analogue.mapping[element.symbol] for element in host.species]
+        return Structure(host.lattice, symbols, host.frac_coords)
+
     def _without_repeats(self, analogues: list[Analogue]) -> Iterator[Analogue]:
-        seen: dict[str, list[np.ndarray]] = defaultdict(list)
+        seen: dict[str, np.ndarray] = {}
+        geometry = cache(lambda name: _Geometry.of(self._stored(name)))
         for analogue in analogues:
-            listed = analogue.host.name in self._collection.listings
-            host = self._collection.get(analogue.host.name).to_structure() if listed else None
-            shape = _shape(host or prototypes()[analogue.host.name].structure(), analogue.mapping)
-            earlier = seen[chemistry.cell_formula(analogue.atoms)]
-            if not any(abs(shape - other).max() < SAME_SHAPE for other in earlier):
-                earlier.append(shape)
+            shape = geometry(analogue.host.name).shape(analogue.mapping)[None]
+            earlier = seen.get(formula := chemistry.cell_formula(analogue.atoms), shape[:0])
+            if not (abs(earlier - shape).max(axis=1) < SAME_SHAPE).any():
+                seen[formula] = np.concatenate([earlier, shape])
                 yield analogue
 
     def structure(self, name: str) -> Structure | None:

@@ -16,6 +16,7 @@ class Submission(Record):
     source: str
     cif: str
     rationale: str = ""
+    built_from: Cell | None = None  # the first structure of an agent's lineage
     # For an imported file that could not be turned into a CIF: why not, and what was read.
     problem: str | None = None
     formula: str | None = None
@@ -28,6 +29,7 @@ class Candidate(Record):
     status: Literal["ok", "invalid", "unconverged", "no_reference"]
     reason: str = ""
     formula: str | None = None
+    built_from: Cell | None = None
     submitted: Cell | None = None
     relaxed: Cell | None = None  # set only if the relaxation converged
     energy_ev_per_atom: float | None = None  # as the potential gives it

@@ -50,7 +50,8 @@ def _verdicts(
     submitted = (row.submitted.to_structure() for row in group if row.submitted)
     match = next(filter(None, map(known.match, itertools.chain(structures, submitted))), None)
     if match is None:
-        grade = dict(grader.grade(structures[0]))
+        starts = (cell for row in group for cell in (row.built_from, row.submitted) if cell)
+        grade = dict(grader.grade(structures[0], map(Cell.to_structure, starts)))
         return [row.updated(**grade) for row in group]
     return [
         row.updated(

@@ -48,7 +48,8 @@ def validate(submission: Submission, task: Task | None, prefix: str) -> Candidat
     row = row.updated(formula=structure.composition.reduced_formula)
     if problem := validity_problem(structure, task):
         return row.updated(reason=problem)
-    return row.updated(status="ok", submitted=Cell.from_structure(structure))
+    cell = Cell.from_structure(structure)
+    return row.updated(status="ok", submitted=cell, built_from=submission.built_from)
 
 
 def deal(candidates: Sequence[Candidate], shard_size: int) -> list[list[Candidate]]:

@@ -10,11 +10,13 @@ from pymatgen.core import Structure
 
 from himatgen.config import Config
 from himatgen.config.knowledge import KnowledgeConfig
+from himatgen.crystals.familiarity import Familiar
 from himatgen.crystals.symmetry import primitive
 from himatgen.potentials.relaxer import Relaxer
 from himatgen.properties.plugins import Predictors
 from himatgen.references.analogues import Analogues
 from himatgen.references.collection import Collection, system_name
+from himatgen.references.fitting import Fit, best_fitting
 from himatgen.references.load import coverage_problem
 from himatgen.screening.hull import Hull
 from himatgen.screening.novelty import KnownStructures
@@ -23,6 +25,8 @@ from himatgen.screening.shortlist import hull_energies
 from himatgen.storage import StrPath
 from himatgen.tasks import Task
 from himatgen.tools.budget import ToolError
+
+FAMILIAR_EV_PER_ATOM = 0.03
 
 
 class Region(NamedTuple):
@@ -80,6 +84,22 @@ class Laboratory:
                     Hull(energies), KnownStructures(self.collection, cells)
                 )
             return self._regions[name]
+
+    @cached_property
+    def familiar(self) -> Familiar:
+        own = self.collection.within(self.task.elements)
+        low = (name for name in own if self.distances.get(name, 1.0) <= FAMILIAR_EV_PER_ATOM)
+        return Familiar(self.task.elements, map(self.reference_structure, low))
+
+    def misfit(self, structure: Structure) -> dict[str, float]:
+        """As part of a tool's result. An open task has no system of its own to compare with."""
+        if self.task.is_open or not structure.chemical_system_set <= set(self.task.elements):
+            return {}
+        return {"environment_misfit": self.familiar.misfit(structure)}
+
+    @cached_property
+    def fitting_analogues(self) -> list[Fit]:
+        return best_fitting(self.analogues, self.familiar)
 
     @cached_property
     def lowest_first(self) -> list[str]:

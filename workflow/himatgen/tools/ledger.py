@@ -49,6 +49,7 @@ class Evidence(Record):
     e_above_hull: float | None = None
     decomposition: dict[str, float] | None = None
     reference_match: str | None = None
+    environment_misfit: float | None = None  # as it was built
     predicted: dict[str, float | None] | None = None  # for the task's conditions
     unmet: tuple[str, ...] | None = None
     submitted: bool

@@ -70,7 +70,8 @@ class Relax(Tool):
     def run(self, bench: Workbench) -> Result:
         entry = bench.entry(self.structure_id)
         found = checked(bench.relax(entry))
-        outcome = {"status": found.status, "reason": found.reason}
+        outcome: Result = {"status": found.status, "reason": found.reason}
+        outcome |= bench.lab.misfit(entry.cell.to_structure())
         if found.status != "converged" or found.cell is None or found.energy_ev_per_atom is None:
             return bench.describe(entry.structure_id) | outcome
         relaxed = found.cell.to_structure()
@@ -94,17 +95,23 @@ class Submit(Tool):
     rationale: Prose
 
     def run(self, bench: Workbench) -> Result:
+        root = None
         if self.structure_id is not None and self.cif is None:
             entry = bench.entry(self.structure_id)
             name, key = entry.structure_id, entry.charge_key
             cif = cif_text(entry.cell.to_structure(), "submitted")
+            root = bench.root(entry)
         elif self.cif is not None and self.structure_id is None:
             name, key, cif = bench.step_id("cif"), digest(self.cif), self.cif
         else:
             raise ToolError("Give either structure_id or cif, and null for the other.")
         bench.submit(
             Submission(
-                structure_id=name, source=bench.desk.agent, cif=cif, rationale=self.rationale
+                structure_id=name,
+                source=bench.desk.agent,
+                cif=cif,
+                rationale=self.rationale,
+                built_from=root,
             ),
             key,
         )

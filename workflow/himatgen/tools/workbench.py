@@ -8,7 +8,7 @@ import numpy as np
 from pymatgen.core import Structure
 
 from himatgen.crystals.cell import Cell
-from himatgen.crystals.geometry import MAX_SITES
+from himatgen.crystals.geometry import MAX_SITES, geometry_problem
 from himatgen.crystals.match import Matchable
 from himatgen.crystals.symmetry import space_group
 from himatgen.potentials.relaxer import Relaxer
@@ -116,6 +116,14 @@ class Workbench:
                 f"or that you were shown. The latest are: {_some(reversed(self._entries))}."
             )
         return self._entries[structure_id]
+
+    def root(self, entry: Entry) -> Cell | None:
+        """The first sound structure of its lineage, if that is another one."""
+        found = None
+        while entry.parent is not None:
+            entry = self._entries[entry.parent]
+            found = found if geometry_problem(entry.cell.to_structure()) else entry.cell
+        return found
 
     def structure(self, structure_id: str) -> Structure:
         return self.entry(structure_id).cell.to_structure()

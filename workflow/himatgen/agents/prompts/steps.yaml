@@ -110,7 +110,8 @@ phase: |
 
   `budget` is how many new structures you can have evaluated or submit in this phase. Building,
   editing and looking up are free. So build, check the geometry and the formula, look for matches,
-  then relax. Relaxation keeps the symmetry that it is given. `portfolio` is all domains' work up to
+  then relax. In one chemical system, build several and relax those with the lowest
+  `environment_misfit`. Relaxation keeps the symmetry that it is given. `portfolio` is all domains' work up to
   this phase: do not repeat it, but build on it. After a near miss change one thing; after two far
   misses change the hypothesis. Give as `cause` the message_id or result_id that prompted each
   structure, or `briefing` if you have no message.

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+from collections.abc import Iterator
 from typing import Any
 
 from himatgen.agents.backend import CallTool
@@ -17,6 +18,10 @@ CROWDED_ATOMS = 5000  # The hull of Si-O alone, with 20,000, takes longer than a
 MAX_SHORTFALL = 0.08
 
 
+def _is_new(matches: Result) -> bool:
+    return not any(matches.get(key) for key in ("error", "reference_match", "earlier_match"))
+
+
 class Builder:
     def __init__(self, call_tool: CallTool, seed: int) -> None:
         self._call_tool, self._seed = call_tool, seed
@@ -24,18 +29,26 @@ class Builder:
     def call(self, tool: str, **arguments: Any) -> Result:
         return self._call_tool(tool, json.dumps(arguments))
 
-    def build_new(self, idea: Idea, cause: str, shun_crowds: bool = False) -> str | None:
-        """The id of a valid structure for this idea that is neither known nor already tried."""
+    def variants(self, idea: Idea, cause: str) -> Iterator[Result]:
+        """What `check_geometry` says of each valid way to build this idea."""
         varies = bool(idea.edits) or idea.start == "space_group"
         for variant in range(MAX_VARIANTS if varies else 1):
             built = self._build(idea, cause, variant)
-            if "error" in built or (name := self._made_valid(built["structure_id"])) is None:
-                return None
-            matches = self.call("find_matches", structure_id=name)
+            if "error" in built or (check := self._made_valid(built["structure_id"])) is None:
+                return
+            yield check
+
+    def is_new(self, name: str) -> bool:
+        return _is_new(self.call("find_matches", structure_id=name))
+
+    def build_new(self, idea: Idea, cause: str, shun_crowds: bool = False) -> str | None:
+        """The id of a valid structure for this idea that is neither known nor already tried."""
+        for check in self.variants(idea, cause):
+            matches = self.call("find_matches", structure_id=check["structure_id"])
             if shun_crowds and matches.get("reference_atoms", 0) > CROWDED_ATOMS:
                 return None
-            if not any(matches.get(key) for key in ("error", "reference_match", "earlier_match")):
-                return name
+            if _is_new(matches):
+                return str(check["structure_id"])
         return None
 
     def may_meet_conditions(self, name: str, task: Task) -> bool:
@@ -46,17 +59,17 @@ class Builder:
         values = {column: prediction["value"] for column, prediction in found.items()}
         return shortfall(task, values) <= MAX_SHORTFALL
 
-    def _made_valid(self, name: str) -> str | None:
+    def _made_valid(self, name: str) -> Result | None:
         check = self.call("check_geometry", structure_id=name)
         if check["problem"] is None:
-            return name
+            return check
         swollen = self.call(
             "apply_strain", structure_id=name, strain=[0.1] * 3 + [0] * 3, cause=check["result_id"]
         )
         if "error" in swollen:
             return None
         check = self.call("check_geometry", structure_id=swollen["structure_id"])
-        return None if check["problem"] else check["structure_id"]
+        return None if check["problem"] else check
 
     def _build(self, idea: Idea, cause: str, variant: int) -> Result:
         if idea.start == "space_group":

@@ -92,11 +92,17 @@ class Knowledge:
     def shares(self, atoms: dict[str, int]) -> np.ndarray:
         return np.array([atoms.get(e, 0) for e in self.task.elements]) / sum(atoms.values())
 
+    def _distances(self, formula: str) -> np.ndarray:
+        """In composition, from each briefed phase."""
+        own = self.shares(chemistry.atoms_of(formula))
+        return np.asarray(abs(self._known.reshape(-1, len(own)) - own).sum(axis=1) / 2).round(9)
+
+    def known_forms(self, formula: str) -> int:
+        return int((self._distances(formula) == 0).sum())
+
     def _gap(self, formula: str) -> float:
         if formula not in self._gaps:
-            own = self.shares(chemistry.atoms_of(formula))
-            distances = abs(self._known.reshape(-1, len(own)) - own).sum(axis=1) / 2
-            self._gaps[formula] = round(float(distances.min(initial=1.0)), 9)
+            self._gaps[formula] = float(self._distances(formula).min(initial=1.0))
         return self._gaps[formula]
 
     def assess(self, idea: Idea, host: Template | None) -> Assessment:

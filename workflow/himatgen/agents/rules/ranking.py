@@ -56,13 +56,16 @@ class Ranker:
         self.random = random.Random(f"{turn.seed} {turn.agent} {turn.stage} {turn.step}")
         self.taste, self._liking = TASTES.get(turn.domain.name, NO_TASTE)
 
-    def owns(self, idea: Idea) -> bool:
-        """An agent of no listed domain works alone, and has every formula."""
+    def holds(self, lot: int) -> bool:
+        """An agent of no listed domain works alone, and has every lot."""
         if (domain := self.turn.domain.name) not in TASTES:
             return True
-        return (_lot(idea.formula) + self.turn.seed) % len(TASTES) == list(TASTES).index(domain)
+        return (lot + self.turn.seed) % len(TASTES) == list(TASTES).index(domain)
 
-    def _standing(self, idea: Idea, a: Assessment) -> float:
+    def owns(self, idea: Idea) -> bool:
+        return self.holds(_lot(idea.formula))
+
+    def standing(self, idea: Idea, a: Assessment) -> float:
         """The part of an idea's cost that no result changes."""
         taste = TASTE_EV_PER_ATOM / (1 + len(self.judge.evidence) / HALVING_RESULTS)
         return (
@@ -79,7 +82,7 @@ class Ranker:
             outlook.ev_per_atom
             + SHORTFALL_EV_PER_ATOM * outlook.shortfall
             + NEW_SYSTEM_EV_PER_ATOM * (outlook.in_new_system and self.turn.briefing.task.is_open)
-            + self._standing(idea, self.judge.assess(idea))
+            + self.standing(idea, self.judge.assess(idea))
         )
 
     def noise(self) -> float:
@@ -101,7 +104,7 @@ class Ranker:
         rough = {
             idea: a.guess_ev_per_atom
             + SHORTFALL_EV_PER_ATOM * a.guess_shortfall
-            + self._standing(idea, a)
+            + self.standing(idea, a)
             + self.noise()
             for idea, a in self.judge.knowledge.pool.items()
             if subject(idea) not in avoid

@@ -1,11 +1,10 @@
 """A rule-based representative: it tests the best idea, learns from the result and ranks again."""
 
-from dataclasses import dataclass
-
 from himatgen.agents.backend import CallTool
 from himatgen.agents.messages import Idea, Message, Report
 from himatgen.agents.rules import scouting
 from himatgen.agents.rules.builder import Builder, Result
+from himatgen.agents.rules.prospects import Lead, Prospects
 from himatgen.agents.rules.ranking import VOTE_EV_PER_ATOM, Ranker, bare, objected, subject
 from himatgen.tools.ledger import Evidence
 
@@ -14,16 +13,10 @@ QUESTION_EV_PER_ATOM = 0.01  # what answering another domain with a structure is
 RESULT_EV_PER_ATOM = 0.01  # what a revision gains by resting on a fresh result, not on a guess
 REPEAT_EV_PER_ATOM = 0.008  # for each earlier try at the same formula
 ATTEMPTS_PER_UNIT = 8  # Building is free, but not instant.
+LOOKS_PER_UNIT = 4  # ideas that are built for each that is relaxed
 REMEMBERED_IDEAS = 12
 REVISIONS = 3
 PARENTS = 25  # the best of the portfolio, whose revisions are weighed
-
-
-@dataclass
-class Lead:
-    idea: Idea
-    cause: str
-    bonus_ev_per_atom: float
 
 
 class Representative:
@@ -34,6 +27,7 @@ class Representative:
         self.goal = self.task.stability_goal_ev_per_atom
         self.left = me.turn.budget or 0
         self.leads: dict[Idea, Lead] = {}
+        self.prospects = Prospects(me, self.tools)
         self.results: list[tuple[Lead, Evidence]] = []
         self.refuted = objected(me.turn.inbox)
         self.tried: set[tuple[str, str]] = set()
@@ -47,36 +41,66 @@ class Representative:
                 self._note(idea, message.message_id, VOTE_EV_PER_ATOM / 2)
             for item in message.evidence if message.kind in ("question", "answer") else ():
                 self._note_revisions(item, message.message_id, QUESTION_EV_PER_ATOM)
-        pool = self.me.judge.knowledge.pool
-        attempts = ATTEMPTS_PER_UNIT * self.left
-        for attempt in range(attempts):
-            if self.left == 0:
-                break
-            if not any(idea in pool for idea in self.leads):
-                self._think_alone()
-            if self.leads:
-                # Well-explored systems are a last resort.
-                self._test(
-                    self.leads.pop(min(self.leads, key=self._cost)), attempt < 0.75 * attempts
-                )
+        # An open task has no one system whose phases could show what coordination to expect.
+        (self._follow_leads if self.task.is_open else self._triage_leads)()
         for question in questions:
             self._answer(question)
         return self._close()
 
+    def _next_lead(self) -> Lead | None:
+        if not any(idea in self.me.judge.knowledge.pool for idea in self.leads):
+            self._think_alone()
+        if not self.leads:
+            return None
+        lead = self.leads.pop(min(self.leads, key=self._cost))
+        self.tried.add(subject(lead.idea))
+        return lead
+
+    def _follow_leads(self) -> None:
+        attempts = ATTEMPTS_PER_UNIT * self.left
+        for attempt in range(attempts):
+            if self.left and (lead := self._next_lead()):
+                # Well-explored systems are a last resort.
+                name = self.tools.build_new(lead.idea, lead.cause, attempt < 0.75 * attempts)
+                if name is None or not self.tools.may_meet_conditions(name, self.task):
+                    self.refuted.add(subject(lead.idea))
+                else:
+                    self._relax(lead, name)
+
+    def _triage_leads(self) -> None:
+        attempts = ATTEMPTS_PER_UNIT * self.left
+        # The very first unit goes to the domain's own best idea, however bold it is.
+        for _ in range(attempts):
+            if self.left and not (self.turn.portfolio or self.results):
+                self._test_best(looks=1)
+        if self.left:
+            for lead, misfit, shift in scouting.analogues(self.tools, self.me):
+                self.prospects.add(lead, misfit, shift)
+        for _ in range(attempts):
+            if self.left:
+                self._test_best(LOOKS_PER_UNIT)
+
+    def _test_best(self, looks: int) -> None:
+        for _ in range(looks):
+            if lead := self._next_lead():
+                self.prospects.look_at(lead, self._preference(lead))
+        if taken := self.prospects.take_best():
+            best, name = taken
+            if item := self._relax(best.lead, name):
+                self.prospects.learn(best, item.e_above_hull)
+
     def _scout(self) -> None:
-        """Leads beyond the plans: analogues, and what follows from the best results so far."""
+        """Leads beyond the plans: what follows from the best results so far."""
         judge = self.me.judge
         placed = [item for item in judge.evidence.values() if item.e_above_hull is not None]
         best = sorted(placed, key=_merit)[:PARENTS]
         for item in best:
             self._note_revisions(item, item.result_id, 0.0)
-        found = [] if self.task.is_open else list(scouting.analogues(self.tools, judge))
         own_hits = [item for item in best if item.agent == self.turn.agent and item.unmet == ()]
         for hit in own_hits[:1]:
-            found += scouting.neighbours(self.tools, judge, hit)
-        for idea, cause in found:
-            if self.me.owns(idea):
-                self._note(self.me.explained(idea), cause, 0.0)
+            for idea, cause in scouting.neighbours(self.tools, judge, hit):
+                if self.me.owns(idea):
+                    self._note(self.me.explained(idea), cause, 0.0)
 
     def _note(self, idea: Idea, cause: str, bonus: float) -> None:
         lead = self.leads.setdefault(bare(idea), Lead(idea, cause, 0.0))
@@ -101,22 +125,26 @@ class Representative:
             - self.leads[idea].bonus_ev_per_atom
         )
 
-    def _test(self, lead: Lead, shun_crowds: bool) -> None:
-        name = self.tools.build_new(lead.idea, lead.cause, shun_crowds)
-        self.tried.add(subject(lead.idea))
-        if name is None or not self.tools.may_meet_conditions(name, self.task):
-            self.refuted.add(subject(lead.idea))
-            return
+    def _preference(self, lead: Lead) -> float:
+        """All that speaks for or against a lead, apart from its energy."""
+        return (
+            self.me.standing(lead.idea, self.me.judge.assess(lead.idea))
+            + OBJECTION_EV_PER_ATOM * (subject(lead.idea) in self.refuted)
+            - lead.bonus_ev_per_atom
+        )
+
+    def _relax(self, lead: Lead, name: str) -> Evidence | None:
         result = self.tools.call("relax", structure_id=name)
         self.left = result["budget_left"]
         if "error" in result:
-            return
+            return None
         origin, submitted = self.me.judge.origin(lead.idea), self._submit(lead.idea, result)
         item = Evidence.from_result(result, self.turn.agent, origin, (), submitted)
         self.me.judge.learn(item)
         self.results.append((lead, item))
         if item.e_above_hull is not None and item.e_above_hull <= 2 * self.goal:
             self._note_revisions(item, item.result_id, RESULT_EV_PER_ATOM)
+        return item
 
     def _prospects(self, item: Evidence) -> str:
         """What the tools say about making a hit."""
@@ -137,7 +165,8 @@ class Representative:
 
     def _answer(self, question: Message) -> None:
         built = [item for lead, item in self.results if lead.cause == question.message_id]
-        advice = [lead for lead in self.leads.values() if lead.cause == question.message_id]
+        waiting = (*(prospect.lead for prospect in self.prospects.waiting), *self.leads.values())
+        advice = [lead for lead in waiting if lead.cause == question.message_id]
         if built:
             text = f"Built {built[0].formula} from it: {_outcome(built[0])}."
         elif advice:

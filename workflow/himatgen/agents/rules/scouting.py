@@ -1,19 +1,20 @@
 """Ideas that a representative gets from the tools, beyond what the briefing shows."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from himatgen.agents.messages import Idea
 from himatgen.agents.rules.builder import Builder, Result
 from himatgen.agents.rules.judgement import Judge
+from himatgen.agents.rules.prospects import Lead
+from himatgen.agents.rules.ranking import Ranker
 from himatgen.agents.told import Template
-from himatgen.crystals.chemistry import atoms_of
+from himatgen.crystals.chemistry import atoms_of, cell_formula
 from himatgen.tools.ledger import Evidence
 from himatgen.tools.substitution import Substitution
 
-ANALOGUES = 400
+ANALOGUES = 500
 PAGE = 100
-EV_PER_ATOM_PER_LOG = 0.012  # of an analogue's likelihood
+PER_LOG_LIKELIHOOD, TYPICAL_LOG_LIKELIHOOD = -0.1, -5.5  # in the logarithm of the hull distance
 MAX_HOST_SITES = 20
 HOSTS = 5
 
@@ -27,18 +28,23 @@ def analogue_idea(row: Result) -> Idea:
     )
 
 
-def analogues(tools: Builder, judge: Judge) -> Iterator[tuple[Idea, str]]:
-    """Each idea, with the id of the result that gave it."""
-    knowledge = judge.knowledge
+def analogues(tools: Builder, me: Ranker) -> Iterator[tuple[Lead, float, float]]:
+    """This representative's share of them, each with its misfit and what its likelihood adds."""
+    knowledge, lots = me.judge.knowledge, dict[tuple[str, str], int]()
+    tried = {(item.origin, cell_formula(item.atoms)) for item in me.judge.evidence.values()}
+    search = {"elements": knowledge.task.elements, "order": "environments", "count": PAGE}
     for skip in range(0, ANALOGUES, PAGE):
-        page = tools.call("find_analogues", elements=knowledge.task.elements, skip=skip, count=PAGE)
+        page = tools.call("find_analogues", skip=skip, **search)
         for row in page.get("analogues", ()):
             idea = analogue_idea(row)
-            if knowledge.allows(idea) and not judge.knows(idea):
+            # Hosts of one type may relax to one structure, so they go to one representative.
+            lot = lots.setdefault((row["gives"], row["space_group"]), len(lots))
+            if me.holds(lot) and (idea.template, idea.formula) not in tried:
                 host = Template(name=idea.template, atoms=atoms_of(row["its_formula"]))
-                guess = 0.02 - EV_PER_ATOM_PER_LOG * row["log_likelihood"]
-                judge.found[idea] = replace(knowledge.assess(idea, host), guess_ev_per_atom=guess)
-                yield idea, page["result_id"]
+                me.judge.found[idea] = knowledge.assess(idea, host)
+                shift = PER_LOG_LIKELIHOOD * (row["log_likelihood"] - TYPICAL_LOG_LIKELIHOOD)
+                lead = Lead(me.explained(idea), page["result_id"])
+                yield lead, row["environment_misfit"], shift
         if len(page.get("analogues", ())) < PAGE:
             return
 

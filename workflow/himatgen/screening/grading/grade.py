@@ -1,6 +1,6 @@
 """The grade of a structure that is not known: the most modest one that some reference supports."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Literal
 
@@ -10,20 +10,18 @@ from himatgen.crystals.cell import Cell
 from himatgen.crystals.match import COMPOSITION_TOLERANCE
 from himatgen.crystals.prototypes import prototype
 from himatgen.references.collection import Collection
+from himatgen.screening.grading.descent import descends
 from himatgen.screening.grading.form import Form
 from himatgen.screening.grading.index import TypeIndex
 from himatgen.screening.grading.network import keeps_bonds
-from himatgen.screening.grading.overlay import Pattern, Tolerance, overlays
+from himatgen.screening.grading.overlay import Pattern, overlays
 from himatgen.screening.grading.search import Hit, KnownForms
 from himatgen.screening.grading.sites import Sites
+from himatgen.screening.grading.tolerances import DISTORTED, ONE_TYPE, SAME_SITES
 from himatgen.storage import Record
 
 Novelty = Literal["distortion", "ordering", "substitution", "new_framework", "unmatched"]
 
-DISTORTED = Tolerance(strain=0.25, rms=0.3, largest=0.55)
-SAME_SITES = Tolerance(strain=0.2, rms=0.22, largest=0.5)
-FEW_VACANCIES = Tolerance(strain=0.15, rms=0.22, largest=0.5, filling=0.9)
-MANY_VACANCIES = Tolerance(strain=0.15, rms=0.16, largest=0.35, filling=0.75)
 # Nearer than this, a structure has a known one's local order, as a new polytype does.
 SAME_PROFILE = 0.015
 MAX_POLYMORPHS = 30  # forms of the candidate's formula that are tried, nearest first
@@ -49,7 +47,7 @@ def _grade(novelty: Novelty, hit: Hit | None) -> Grade:
 
 
 def _same_type(a: Pattern, b: Pattern) -> bool:
-    return any(overlays(a, b, SAME_SITES, FEW_VACANCIES, MANY_VACANCIES))
+    return any(overlays(a, b, *ONE_TYPE))
 
 
 class Grader:
@@ -64,7 +62,8 @@ class Grader:
         """To the nearer of the reference's forms, as given and as relaxed."""
         return self._known.ranked(Form(Sites.from_structure(structure)), [reference_id])[0].distance
 
-    def grade(self, structure: Structure) -> Grade:
+    def grade(self, structure: Structure, starts: Iterable[Structure] = ()) -> Grade:
+        """`starts` are the structures that it was built or relaxed from."""
         probe = Form(Sites.from_structure(structure))
         same_formula = self._collection.with_formula(structure.composition.reduced_formula)
         polymorphs = self._known.ranked(probe, same_formula)[:MAX_POLYMORPHS]
@@ -82,7 +81,24 @@ class Grader:
             return _grade("substitution", hit)
         if nearest and nearest.distance <= SAME_PROFILE:
             return _grade("substitution", nearest)
+        # The boldest grade gets the longest search.
+        if hit := self._host(probe, starts) or self._far_relative(probe):
+            return _grade("substitution", hit)
         return _grade("new_framework", nearest)
+
+    def _host(self, probe: Form, starts: Iterable[Structure]) -> Hit | None:
+        """The known type of a start whose framework is still there."""
+        for structure in starts:
+            start = Form(Sites.from_structure(structure))
+            if descends(probe, start):
+                own = self._collection.within(structure.chemical_system_set)
+                if hit := self._of_its_type(start, self._known.shortlist(start, own)):
+                    return self._known.ranked(probe, [hit.key[0]])[0]
+        return None
+
+    def _far_relative(self, probe: Form) -> Hit | None:
+        hits = self._known.long_list(probe)
+        return next((x for x in hits if _same_type(probe.bare, self._known.form(x.key).bare)), None)
 
     def _distorted(self, probe: Form, hits: list[Hit]) -> Hit | None:
         for hit in hits:

@@ -17,6 +17,7 @@ from himatgen.screening.grading.sites import Sites
 DECIMALS = 4  # of a distance; the index holds single precision
 POOL = 400
 SHORTLIST = 16
+LONG_POOL, LONG_LIST = 1500, 200
 LOOKALIKE = 0.01  # Of references this close to each other, one stands for all in a shortlist.
 
 Key = tuple[str, bool]  # a reference's id, and whether its relaxed form is meant
@@ -81,15 +82,25 @@ class KnownForms:
         # The sort is stable: at a tie, a reference of the probe's own system comes first.
         return sorted({hit.key: hit for hit in hits}.values(), key=lambda hit: hit.distance)
 
+    def long_list(self, probe: Form) -> list[Hit]:
+        """Many more of the same stoichiometry: relaxing can take a profile far from its type's."""
+        if not (index := self._index):
+            return []
+        rows = np.sort(index.nearest(probe.profile, probe.sites.numbers, LONG_POOL)[1])
+        keys = [(index.ids[row], False) for row in rows.tolist()]
+        return _varied(probe, keys, index.profiles[rows], LONG_LIST, LONG_POOL)
+
 
 def _distances(probe: Form, profiles: Floats) -> Floats:
     return np.linalg.norm(profiles - probe.profile, axis=1).round(DECIMALS)
 
 
-def _varied(probe: Form, keys: list[Key], profiles: Floats, count: int) -> list[Hit]:
+def _varied(
+    probe: Form, keys: list[Key], profiles: Floats, count: int, pool: int = POOL
+) -> list[Hit]:
     """The nearest few, so chosen that the many members of a common type do not crowd out others."""
     distances = _distances(probe, profiles)
-    left = np.argsort(distances, kind="stable")[:POOL]
+    left = np.argsort(distances, kind="stable")[:pool]
     hits: list[Hit] = []
     while len(left) and len(hits) < count:
         hits.append(Hit(float(distances[left[0]]), keys[left[0]]))
