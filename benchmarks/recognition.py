@@ -1,4 +1,4 @@
-"""How often known structures are recognised in disguise. docs/novelty.md gives the results.
+"""How often known structures are recognised in disguise: see docs/reference/novelty.md.
 
 python benchmarks/recognition.py TABLE [--check known|substituted|left-out] [--count N]
 python benchmarks/recognition.py TABLE --write DIR --count 30

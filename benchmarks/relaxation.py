@@ -1,4 +1,4 @@
-"""HiMatGen's relaxation beside the usual recipe. docs/relaxation.md gives the method."""
+"""HiMatGen's relaxation beside the usual recipe. docs/reference/relaxation.md gives the method."""
 
 import argparse
 import contextlib

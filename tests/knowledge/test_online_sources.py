@@ -4,7 +4,6 @@ import logging
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 from urllib.parse import parse_qsl, urlsplit
 
@@ -23,9 +22,8 @@ EMPTY = {
 
 
 @pytest.fixture
-def serve(monkeypatch):
+def serve(serve, monkeypatch):
     """Start a loopback server. `answer(request)` gives a body, or status, headers and body."""
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setenv("MP_API_KEY", KEY)
     monkeypatch.setenv("OPENALEX_API_KEY", KEY)
     monkeypatch.setattr(service, "_SERVICES", {})
@@ -33,41 +31,23 @@ def serve(monkeypatch):
     monkeypatch.setattr(mp_recipes, "PAUSE_S", 0)
     monkeypatch.setattr(catalogues, "OPENALEX_PAUSE_S", 0)
     monkeypatch.setattr(catalogues, "CROSSREF_PAUSE_S", 0.03)
-    servers = []
 
     def start(answer):
         seen = []
 
-        class Handler(BaseHTTPRequestHandler):
-            def do_GET(self):
-                address = urlsplit(self.path)
-                query, at = dict(parse_qsl(address.query)), time.monotonic()
-                request = SimpleNamespace(
-                    path=address.path, query=query, headers=self.headers, at=at
-                )
-                seen.append(request)
-                reply = answer(request)
-                if reply is None:
-                    return
-                status, headers, body = reply if isinstance(reply, tuple) else (200, {}, reply)
-                body = body if isinstance(body, bytes) else json.dumps(body).encode()
-                self.send_response(status)
-                for name, value in ({"Content-Length": len(body)} | headers).items():
-                    self.send_header(name, str(value))
-                self.end_headers()
-                self.wfile.write(body)
+        def as_json(raw):
+            address, at = urlsplit(raw.path), time.monotonic()
+            query = dict(parse_qsl(address.query))
+            request = SimpleNamespace(path=address.path, query=query, headers=raw.headers, at=at)
+            seen.append(request)
+            if (reply := answer(request)) is None:
+                return None
+            status, headers, body = reply if isinstance(reply, tuple) else (200, {}, reply)
+            return status, headers, body if isinstance(body, bytes) else json.dumps(body).encode()
 
-            def log_message(self, *_):
-                pass
+        return SimpleNamespace(url=serve(as_json), seen=seen)
 
-        servers.append(server := ThreadingHTTPServer(("127.0.0.1", 0), Handler))
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        return SimpleNamespace(url=f"http://127.0.0.1:{server.server_port}", seen=seen)
-
-    yield start
-    for server in servers:
-        server.shutdown()
-        server.server_close()
+    return start
 
 
 def search(source, server, text=None):

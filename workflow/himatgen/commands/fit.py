@@ -10,7 +10,12 @@ HELP = "refit the property predictors from their data, and write their cards"
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("data", type=Path, metavar="DATA", help="a folder laid out as in docs/properties.md")
+    add(
+        "data",
+        type=Path,
+        metavar="DATA",
+        help="a folder laid out as in docs/reference/properties.md",
+    )
     add("--out", type=Path, default=Path("models"), metavar="DIR", help="new (default: models)")
 
 

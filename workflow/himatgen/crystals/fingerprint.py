@@ -1,4 +1,4 @@
-"""A 104-component description of geometry alone. docs/fingerprint.md explains each block."""
+"""A 104-component description of geometry alone: see docs/reference/fingerprint.md."""
 
 from __future__ import annotations
 

@@ -83,7 +83,7 @@ def coverage_problem(collection: Collection, elements: Iterable[str]) -> str | N
                 f"The bundled references cover only {system_name(BUNDLED_ELEMENTS)}, not {system}. "
                 "Set `references` to `{source: mp-download}`, `{source: mp-api}` or "
                 "`{source: file, path: ...}`, or give that system's elemental phases and "
-                "compounds in `references.extra`; docs/references.md describes each."
+                "compounds in `references.extra`; docs/reference/references.md describes each."
             )
     if info.source == "mp-api" and len(wanted) > API_MAX_ELEMENTS:
         return (

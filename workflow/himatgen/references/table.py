@@ -74,7 +74,7 @@ def _columns(path: Path, schema: pa.Schema) -> list[str]:
     if missing := [column for column in COLUMNS if column not in schema.names]:
         raise HimatgenError(
             f"{path} lacks {', '.join(missing)}. A reference table needs the columns "
-            f"{', '.join(COLUMNS)}; docs/references.md describes them."
+            f"{', '.join(COLUMNS)}; docs/reference/references.md describes them."
         )
     species = schema.field("species").type
     if not pa.types.is_integer(getattr(species, "value_type", pa.null())):

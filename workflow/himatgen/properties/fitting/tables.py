@@ -54,7 +54,8 @@ def columns_of(data: Path, name: str, wanted: list[str]) -> list[str]:
         present: list[str] = pq.read_schema(path).names
     except (pa.ArrowException, OSError) as error:
         raise HimatgenError(
-            f"Cannot read {path}: {error}\ndocs/properties.md lists the tables that a fit needs."
+            f"Cannot read {path}: {error}\n"
+            "docs/reference/properties.md lists the tables that a fit needs."
         ) from None
     if missing := [column for column in wanted if column not in present]:
         raise HimatgenError(f"{path} lacks the columns {', '.join(missing)}.")

@@ -1,1 +1,1 @@
-"""Grades of novelty for structures that are not known. docs/novelty.md explains them."""
+"""Grades of novelty for structures that are not known. docs/reference/novelty.md explains them."""

@@ -1,4 +1,4 @@
-"""How closely two crystals must overlay. docs/novelty.md has the table."""
+"""How closely two crystals must overlay. docs/reference/novelty.md has the table."""
 
 from himatgen.screening.grading.overlay import Tolerance
 
