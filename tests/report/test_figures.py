@@ -4,17 +4,19 @@ from functools import partial
 import matplotlib
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from matplotlib.text import Text
+from pymatgen.analysis.phase_diagram import PDEntry, PhaseDiagram
 
 from himatgen.config import load_config
 from himatgen.plan import Plan
-from himatgen.report.figures import bars, curves, names
+from himatgen.report.figures import bars, curves, hull, names
 from himatgen.report.figures.descent import descent
 from himatgen.report.figures.looks import looks_of
 from himatgen.report.figures.properties import properties
 from himatgen.report.figures.replicates import averaged, interval_note, over_tasks
 from himatgen.report.figures.run_wide import draw
-from himatgen.report.figures.sheet import basis
+from himatgen.report.figures.sheet import basis, styled
 from synthetic_run import candidate, invalid, portfolio, write_run
 
 MODEL = {"backend": "openai", "model": r"gpt-$\oops$", "tokens": 2_000_000}
@@ -207,3 +209,15 @@ def test_only_the_figures_that_apply_are_planned():
     assert planned(methods=["swarm", small]) == planned()
     hosted = {"backend": "openai", "model": "one"}
     assert planned(methods=["himatgen", small | {"model": "two"}], agents=hosted) == planned()
+
+
+def test_the_labels_of_neighbouring_hull_phases_do_not_overlap():
+    energies = {"Ba": 0, "Zr": 0, "S": 0, "Ba2ZrS4": -14, "Ba3Zr2S7": -24.1, "Ba4Zr3S10": -34.1}
+    diagram = PhaseDiagram([PDEntry(formula, energy) for formula, energy in energies.items()])
+    with styled():
+        axes = Figure(figsize=(5, 4.6)).subplots()
+        hull._draw_hull(axes, diagram, pd.DataFrame(), 0.1)
+        axes.figure.draw_without_rendering()
+    boxes = [Text.get_window_extent(label) for label in axes.texts]
+    assert len(boxes) == len(energies)
+    assert [box.count_overlaps(boxes) for box in boxes] == [1] * len(boxes)

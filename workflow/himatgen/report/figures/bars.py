@@ -70,7 +70,7 @@ def _panel(
     axes.yaxis.set_major_formatter(FuncFormatter(_number))
 
 
-def _bars(table: pd.DataFrame, looks: Mapping[str, Look], heading: str) -> Figure:
+def bar_chart(table: pd.DataFrame, looks: Mapping[str, Look], heading: str) -> Figure:
     slots = table[["scope", "method"]].drop_duplicates()
     gaps = pd.factorize(slots.scope)[0]
     slots = slots.assign(gap=gaps).sort_values("gap", kind="stable")
@@ -102,7 +102,7 @@ def counts(results: Results, looks: Mapping[str, Look], threshold: float) -> She
     measures, runs = ["relaxations", "proposed", "su", *YIELDS], results.at(threshold)
     means, note = over_tasks(results.searches(runs), measures)
     table = averaged(pd.concat([runs, means]), ["scope", "method"], measures)
-    figure = _bars(table, looks, f"What each method spent and found, at {threshold:g} eV/atom")
+    figure = bar_chart(table, looks, f"What each method spent and found, at {threshold:g} eV/atom")
     note += " An import's budget is its valid structures." if results.imported else ""
     return Sheet(figure, table.assign(threshold=threshold), f"{TERMS}{note} {_note(table)}")
 
@@ -114,7 +114,7 @@ def _costs(
     means, over = over_tasks(runs, measures)
     drawn = averaged(means if len(means) else runs, ["scope", "method"], measures)
     table = averaged(pd.concat([runs, means]), ["scope", "method"], measures)
-    return Sheet(_bars(drawn, looks, heading), table, f"{note}{over} {_note(drawn)}")
+    return Sheet(bar_chart(drawn, looks, heading), table, f"{note}{over} {_note(drawn)}")
 
 
 def communication(results: Results, looks: Mapping[str, Look]) -> Sheet:

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patheffects import withStroke
 from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import Bbox
 from pymatgen.analysis.phase_diagram import PDEntry, PhaseDiagram
 from pymatgen.core import Composition
 
@@ -20,6 +21,9 @@ from himatgen.screening.relaxed_references import RelaxedReferences
 from himatgen.storage import StrPath
 
 TRIANGLE = np.array([[0, 0], [1, 0], [0.5, np.sqrt(3) / 2]])
+PANEL_POINTS, CHARACTER_POINTS = np.array([270, 230]), 5.5  # roughly; the layout comes later
+LIFTS_POINTS = (0, 10, -10, 20, -20, 30, -30)
+LADDER_TOP_EV_PER_ATOM = 0.4
 COLUMNS = ["kind", "id", "method", "replicate", "formula", "novelty", "rank", "e_above_hull"]
 COLUMNS += ["formation_energy_ev_per_atom"]
 
@@ -30,6 +34,16 @@ def _place(diagram: PhaseDiagram, composition: Composition, formation: float) ->
     return shares @ TRIANGLE if len(shares) == 3 else np.array([shares[1], formation])
 
 
+def _free_line(place: np.ndarray, side: int, name: str, taken: list[Bbox]) -> int:
+    """By how many points a label must move up or down to clear those before it."""
+    start = place[0] + 7 * side
+    left, right = sorted([start, start + side * CHARACTER_POINTS * len(name)])
+    boxes = {n: Bbox([[left, place[1] + n - 4], [right, place[1] + n + 4]]) for n in LIFTS_POINTS}
+    lift = min(boxes, key=lambda n: boxes[n].count_overlaps(taken))
+    taken.append(boxes[lift])
+    return lift
+
+
 def _draw_hull(axes: Axes, diagram: PhaseDiagram, unique: pd.DataFrame, ceiling: float) -> None:
     phases = diagram.qhull_entries
     points = np.array(
@@ -38,16 +52,19 @@ def _draw_hull(axes: Axes, diagram: PhaseDiagram, unique: pd.DataFrame, ceiling:
     for facet in diagram.facets:
         axes.plot(*points[[*facet, facet[0]]].T, color=GREY, lw=0.7, zorder=1)
     stable = sorted({int(index) for facet in diagram.facets for index in facet})
+    scale, taken = PANEL_POINTS / np.maximum(np.ptp(points, axis=0), 1e-6), list[Bbox]()
     for index in stable:
         x, y = points[index]
         # Open and wide, so that it shows around a candidate of the same composition.
         axes.plot(x, y, "ks", ms=7, mfc="w", mew=0.9, zorder=2)
-        side = -1 if x < 0.5 else 1
+        side, name = -1 if x < 0.5 else 1, phases[index].reduced_formula
         below = y < 1e-6 and not (len(diagram.elements) == 2 and y > -1e-6)
+        lift = 0 if below else _free_line(points[index] * scale, side, name, taken)
         axes.annotate(
-            phases[index].reduced_formula,
+            name,
             (x, y),
-            xytext=(0, -7) if below else (7 * side, 0),
+            xytext=(0, -7) if below else (7 * side, lift),
+            arrowprops={"arrowstyle": "-", "lw": 0.5, "shrinkA": 0} if lift else None,
             textcoords="offset points",
             fontsize=8,
             rotation=60 if below and 0 < x < 1 else 0,
@@ -143,6 +160,11 @@ def run_hull_plot(
         else:
             ladder_axes = figure.subplots()
         _draw_ladder(ladder_axes, unique, thresholds, looks)
+        top = max(LADDER_TOP_EV_PER_ATOM, 2 * max(thresholds))
+        # A few wild structures would otherwise flatten all that matters.
+        if 0 < (above := int((unique.e_above_hull > top).sum())) < len(unique):
+            ladder_axes.set_ylim(min(unique.e_above_hull.min(), 0) - 0.05 * top, top)
+            note += f" Above the ranking's top, and not drawn there: {above}."
         figure.suptitle(f"{title(scope)}: candidates against the reference hull")
         add_legend(figure, {name: looks[name] for name in table.method.unique()}, extra)
         sheet = Sheet(figure, _table(unique, diagram), note)
