@@ -35,7 +35,7 @@ class FindAnalogues(Tool):
             return {"analogues": [_row(item) for item in found[self.skip :]]}
         if bench.lab.task.is_open or elements != set(bench.lab.task.elements):
             raise ToolError("Only the task's own system has that order. Use likelihood.")
-        fits = bench.lab.fitting_analogues[self.skip : self.skip + self.count]
+        fits = bench.lab.fitting_analogues()[self.skip : self.skip + self.count]
         return {
             "analogues": [
                 _row(item) | {"space_group": group, "environment_misfit": misfit}

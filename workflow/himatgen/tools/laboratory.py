@@ -53,6 +53,8 @@ class Laboratory:
         self.distances = self.hull.reference_distances()
         self.known = KnownStructures(collection, references.cells)
         self.analogues = Analogues(collection)
+        self._fits: list[Fit] | None = None
+        self._fits_lock = threading.Lock()
         self._regions: dict[str, Region] = {}
         self._locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
 
@@ -97,9 +99,11 @@ class Laboratory:
             return {}
         return {"environment_misfit": self.familiar.misfit(structure)}
 
-    @cached_property
     def fitting_analogues(self) -> list[Fit]:
-        return best_fitting(self.analogues, self.familiar)
+        with self._fits_lock:  # All representatives ask at once, and it takes seconds.
+            if self._fits is None:
+                self._fits = best_fitting(self.analogues, self.familiar)
+            return self._fits
 
     @cached_property
     def lowest_first(self) -> list[str]:

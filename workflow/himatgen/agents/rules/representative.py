@@ -146,7 +146,7 @@ class Representative:
             self._note_revisions(item, item.result_id, RESULT_EV_PER_ATOM)
         return item
 
-    def _prospects(self, item: Evidence) -> str:
+    def _how_to_make(self, item: Evidence) -> str:
         """What the tools say about making a hit."""
         score = self.tools.call("predict_synthesizability", structure_id=item.structure_id)
         value = score.get("synthesizability", {}).get("value")
@@ -184,7 +184,7 @@ class Representative:
         items = [item for _, item in self.results]
         placed = [item for item in items if item.e_above_hull is not None]
         best = min(placed, key=_merit, default=None)
-        prospects = self._prospects(best) if best and best.unmet == () else ""
+        making = self._how_to_make(best) if best and best.unmet == () else ""
         if best and self.turn.other_domains:
             self.tools.call(
                 "ask_domain",
@@ -195,7 +195,7 @@ class Representative:
         backlog = sorted(self.leads, key=self._cost)[:REMEMBERED_IDEAS]
         outcomes = " ".join(f"{i.formula}: {_outcome(i)}." for i in items)
         return Report(
-            summary=(outcomes or "Nothing was relaxed.") + prospects,
+            summary=(outcomes or "Nothing was relaxed.") + making,
             ideas=tuple(self.leads[idea].idea for idea in backlog),
             questions=tuple(
                 f"Which change would bring {item.structure_id} to the goal?"

@@ -39,7 +39,11 @@ def analogues(tools: Builder, me: Ranker) -> Iterator[tuple[Lead, float, float]]
             idea = analogue_idea(row)
             # Hosts of one type may relax to one structure, so they go to one representative.
             lot = lots.setdefault((row["gives"], row["space_group"]), len(lots))
-            if me.holds(lot) and (idea.template, idea.formula) not in tried:
+            if (
+                me.holds(lot)
+                and knowledge.allows(idea)
+                and (idea.template, idea.formula) not in tried
+            ):
                 host = Template(name=idea.template, atoms=atoms_of(row["its_formula"]))
                 me.judge.found[idea] = knowledge.assess(idea, host)
                 shift = PER_LOG_LIKELIHOOD * (row["log_likelihood"] - TYPICAL_LOG_LIKELIHOOD)
