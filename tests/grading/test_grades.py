@@ -6,89 +6,30 @@ import pyarrow.parquet as pq
 import pytest
 from pymatgen.core import Lattice, Structure
 from pymatgen.core.structure_matcher import StructureMatcher
-from scipy.spatial.transform import Rotation
 
 from himatgen.config import ReferencesConfig
 from himatgen.crystals.cell import Cell
 from himatgen.crystals.match import same_structure
-from himatgen.crystals.prototypes import prototype, prototypes
 from himatgen.crystals.write import cif_text
-from himatgen.errors import HimatgenError
-from himatgen.references.collection import Collection, Reference
 from himatgen.references.load import load_collection
 from himatgen.screening.candidate import Submission
-from himatgen.screening.grading import index as index_module
 from himatgen.screening.grading import search
 from himatgen.screening.grading.grade import Grader
-from himatgen.screening.grading.index import TypeIndex, build_index
 from himatgen.screening.novelty import KnownStructures, novelty
 from himatgen.screening.validate import validate
-
-
-def made(name, **swaps):
-    structure = prototype(name).structure()
-    structure.replace_species(swaps)
-    return structure
-
-
-def decorated(name, supercell, species):
-    parent = prototype(name).structure() * supercell
-    return Structure(parent.lattice, species, parent.frac_coords)
-
-
-def shaken(structure, rng, strain=0.04, noise=0.06):
-    large = structure * [[1, 1, 0], [0, 2, 0], [0, 0, 1]]
-    change = np.eye(3) + np.diag(rng.uniform(-strain, strain, 3))
-    change = change @ Rotation.random(rng=rng).as_matrix()
-    order = rng.permutation(len(large))
-    positions = large.cart_coords @ change + rng.normal(0, noise, (len(large), 3))
-    numbers = [large[int(i)].specie for i in order]
-    return Structure(
-        large.lattice.matrix @ change, numbers, positions[order] + 1, coords_are_cartesian=True
-    )
-
-
-def collection(structures):
-    references = [Reference.from_structure(name, s) for name, s in structures.items()]
-    return Collection.of("test", "file", [sorted(r.elements) for r in references], references)
-
-
-def write(path, structures):
-    rows = [
-        {
-            "material_id": name,
-            "lattice": s.lattice.matrix.ravel().tolist(),
-            "species": list(s.atomic_numbers),
-            "frac_coords": s.frac_coords.ravel().tolist(),
-        }
-        for name, s in structures.items()
-    ]
-    pq.write_table(pa.Table.from_pylist(rows), path)
-    return path
-
-
-def indexed(table, cache):
-    return TypeIndex(build_index(table, cache, 1), table)
-
-
-def stacked(layers, first="Zn", second="S"):
-    """A tetrahedral polytype, such as ABCB for 4H."""
-    shifts, height = ["ABC".index(layer) / 3 for layer in layers], 1 / len(layers)
-    coords = [[x, -x, (n + dz) * height] for dz in (0, 0.75) for n, x in enumerate(shifts)]
-    species = [first] * len(layers) + [second] * len(layers)
-    return Structure(Lattice.hexagonal(3.82, 3.119 * len(layers)), species, coords)
-
-
-LIBRARY = {name: entry.structure() for name, entry in prototypes().items()}
-NOTHING = collection({})
-SRTIO3 = LIBRARY["perovskite"]
-LIAL = made("B32", Na="Li", Tl="Al")
-
-
-@pytest.fixture(scope="module")
-def index(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("library")
-    return indexed(write(folder / "library.parquet", LIBRARY), folder)
+from known_types import (
+    LIAL,
+    LIBRARY,
+    NOTHING,
+    SRTIO3,
+    collection,
+    decorated,
+    indexed,
+    made,
+    shaken,
+    stacked,
+    write,
+)
 
 
 def only(index, *names):
@@ -300,37 +241,6 @@ def test_order_changes_no_grade(index):
     forwards = Grader(collection(known), {}, rest)
     backwards = Grader(collection(dict(reversed(known.items()))), {}, rest)
     assert [forwards.grade(s) for s in probes] == [backwards.grade(s) for s in probes[::-1]][::-1]
-
-
-def test_the_index_is_built_once_and_belongs_to_its_table(tmp_path, monkeypatch):
-    table = write(tmp_path / "a.parquet", dict(itertools.islice(LIBRARY.items(), 5)))
-    other = write(tmp_path / "b.parquet", {"LiAl": LIAL})
-    path = build_index(table, tmp_path, 1)
-    assert build_index(other, tmp_path, 1) != path
-    with pytest.raises(HimatgenError, match="not the index of"):
-        TypeIndex(path, other)
-    monkeypatch.setattr(index_module, "profile", None)
-    assert build_index(table.rename(tmp_path / "moved.parquet"), tmp_path, 1) == path
-
-
-def test_workers_build_the_same_index(tmp_path, monkeypatch, index):
-    monkeypatch.setattr(index_module, "CHUNK_ROWS", 16)
-    table = write(tmp_path / "library.parquet", LIBRARY)
-    parallel = TypeIndex(build_index(table, tmp_path, 2), table)
-    assert parallel.ids == index.ids
-    assert np.array_equal(parallel.profiles, index.profiles)
-
-
-@pytest.mark.parametrize(
-    "fault", [{"lattice": [0.0] * 9}, {"lattice": None}, {"frac_coords": [0.0]}, {"species": []}]
-)
-def test_a_bad_row_is_named_and_leaves_no_index(tmp_path, fault):
-    table = write(tmp_path / "t.parquet", {"good": LIAL, "bad": LIAL})
-    good, bad = pq.read_table(table).to_pylist()
-    pq.write_table(pa.Table.from_pylist([good, bad | fault]), table)
-    with pytest.raises(HimatgenError, match="the row bad of"):
-        build_index(table, tmp_path / "cache", 1)
-    assert not list((tmp_path / "cache").rglob("*.parquet"))
 
 
 def structure_of(row):
