@@ -1,8 +1,8 @@
 from snakemake.utils import min_version
 
-from himatgen.config_files import as_utf8
-from himatgen.failures import failures_text
-from himatgen.launch import plain_errors
+from himatgen.config.encoding import as_utf8
+from himatgen.runtime.failures import failures_text
+from himatgen.errors import plain_errors
 
 min_version("9.27")
 

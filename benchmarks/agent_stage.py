@@ -47,12 +47,12 @@ def serve(latency_s: float) -> str:
 def himatgen(url: str, concurrency: int, folder: Path) -> float:
     import openai  # noqa: F401  Loaded before the clock starts, as the peer's is.
 
-    from himatgen.agents.told import Briefing, Template
+    from himatgen.agents.briefing import Briefing, Template
     from himatgen.config import load_config
+    from himatgen.config.tasks import load_task
     from himatgen.organisation.discussion import ideation
     from himatgen.organisation.stage import Stage
     from himatgen.storage import write_json
-    from himatgen.tasks import load_task
 
     rows = tuple(Template(name=f"mp-{n}", atoms={"Al": n + 1, "V": 7}) for n in range(120))
     task = load_task("Al-Li-V")

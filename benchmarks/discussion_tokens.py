@@ -10,10 +10,10 @@ from huggingface_hub import hf_hub_download
 from tokenizers import CompiledTokenizer, Tokenizer
 
 from himatgen.agents.backend import Turn
+from himatgen.agents.briefing import Briefing
 from himatgen.agents.llm.prompt import Prompts
 from himatgen.agents.messages import Message, Report
 from himatgen.agents.rules.backend import RulesBackend
-from himatgen.agents.told import Briefing
 from himatgen.config import AgentsConfig
 from himatgen.organisation.discussion import ideation, pod_round, repeat_ideation
 from himatgen.organisation.schedule import DESIGNS

@@ -4,9 +4,9 @@ import argparse
 from pathlib import Path
 
 from himatgen.report.figures.bars import bar_chart
-from himatgen.report.figures.looks import looks_of
+from himatgen.report.figures.drawing import Drawing, basis, save, styled
+from himatgen.report.figures.method_styles import method_styles
 from himatgen.report.figures.replicates import averaged, interval_note
-from himatgen.report.figures.sheet import Sheet, basis, save, styled
 from himatgen.report.results import Results
 
 COUNTS = ["sun", "sun_formulas", "distinct_sun"]
@@ -31,9 +31,9 @@ def main() -> None:
         budget = results.summary.relaxations.max()
         heading = f"Found within {lowest:g} eV/atom of the hull, with {budget} relaxations"
         with styled():
-            figure = bar_chart(drawn, looks_of(results.summary.method), heading)
+            figure = bar_chart(drawn, method_styles(results.summary.method), heading)
             rests_on = basis(results.authors, results.potential, results.summary.collection)
-            save(Sheet(figure, drawn, interval_note(drawn)), rests_on, arguments.picture)
+            save(Drawing(figure, drawn, interval_note(drawn)), rests_on, arguments.picture)
 
 
 if __name__ == "__main__":

@@ -18,17 +18,17 @@ from pymatgen.core import Structure
 from pymatgen.core.structure_matcher import FrameworkComparator, StructureMatcher
 from scipy.spatial.transform import Rotation
 
-from himatgen.config import ReferencesConfig
+from himatgen.config.references import ReferencesConfig
 from himatgen.crystals.geometry import ELECTRONEGATIVITY, geometry_problem
-from himatgen.crystals.write import cif_text
+from himatgen.crystals.io.write import cif_text
 from himatgen.references.collection import Collection
 from himatgen.references.load import load_collection
 from himatgen.references.table import COLUMNS
-from himatgen.screening.grading.form import Form
-from himatgen.screening.grading.grade import Grader
-from himatgen.screening.grading.index import TypeIndex, build_index
-from himatgen.screening.grading.sites import Sites
-from himatgen.screening.novelty import KnownStructures
+from himatgen.screening.novelty.form import Form
+from himatgen.screening.novelty.grade import Grader
+from himatgen.screening.novelty.index import TypeIndex, build_index
+from himatgen.screening.novelty.sites import Sites
+from himatgen.screening.novelty.verdict import KnownStructures
 
 Sample = list[tuple[str, Structure]]
 NO_REFERENCES = Collection.of("none", "file", [], [])

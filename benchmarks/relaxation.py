@@ -18,7 +18,8 @@ from threadpoolctl import threadpool_limits
 from workload import SEEDS, workload
 
 from himatgen import progress
-from himatgen.config import ComputeConfig, Family, MaceCheckpoint, PotentialName, RelaxationConfig
+from himatgen.config import ComputeConfig, RelaxationConfig
+from himatgen.config.potential import Family, MaceCheckpoint, PotentialName
 from himatgen.crystals.cell import Cell
 from himatgen.errors import HimatgenError
 from himatgen.potentials.download import download_checkpoint, mace_mpa_0_path

@@ -19,7 +19,8 @@ import numpy as np
 from pymatgen.core import Structure
 from recognition import Table, disguised, substituted
 
-from himatgen.config import ReferencesConfig, RelaxationConfig
+from himatgen.config import RelaxationConfig
+from himatgen.config.references import ReferencesConfig
 from himatgen.crystals.cell import Cell
 from himatgen.potentials.spec import Potential
 from himatgen.references.collection import Collection
@@ -28,11 +29,11 @@ from himatgen.screening.candidate import Candidate, read_candidates, write_candi
 from himatgen.screening.dedup import run_dedup
 from himatgen.screening.hull import atoms_in
 from himatgen.screening.hull_screen import run_hull_screen
-from himatgen.screening.novelty import run_novelty
+from himatgen.screening.novelty.structure_types import run_structure_types
+from himatgen.screening.novelty.verdict import run_novelty
 from himatgen.screening.relaxed_references import ReferenceEnergy, RelaxedReferences
-from himatgen.screening.structure_types import run_structure_types
 
-MAX_SITES = 40
+MAX_CANDIDATE_SITES = 40
 # The share of each origin; the rest, and what `generated` cannot supply, are substitutions.
 GENERATED, KNOWN, DUPLICATE = 0.19, 0.15, 0.15
 POTENTIAL = Potential(
@@ -47,13 +48,15 @@ def nudged(structure: Structure, rng: np.random.Generator, cells: int = 1) -> St
 
 def candidates(table: Path, generated: Path | None, count: int) -> list[Structure]:
     rng = np.random.default_rng(0)
-    known = (structure for _, structure in Table(table).shuffled(rng, MAX_SITES))
+    known = (structure for _, structure in Table(table).shuffled(rng, MAX_CANDIDATE_SITES))
     fresh = (s for _, s in Table(generated).shuffled(rng, 200)) if generated else iter(())
     made: list[Structure] = []
     for draw in rng.random(count):
         if draw < DUPLICATE and made:
             original = made[rng.integers(len(made))]
-            made.append(nudged(original, rng, cells=2 if 2 * len(original) <= MAX_SITES else 1))
+            made.append(
+                nudged(original, rng, cells=2 if 2 * len(original) <= MAX_CANDIDATE_SITES else 1)
+            )
         elif draw < DUPLICATE + KNOWN:
             made.append(nudged(next(known), rng))
         elif draw < DUPLICATE + KNOWN + GENERATED and (structure := next(fresh, None)):
@@ -66,7 +69,7 @@ def candidates(table: Path, generated: Path | None, count: int) -> list[Structur
 def in_one_system(table: Path, elements: list[str], count: int) -> list[Structure]:
     """As a generative model's output for one system: many candidates share each formula."""
     rng, made = np.random.default_rng(0), list[Structure]()
-    for _, parent in Table(table).shuffled(rng, MAX_SITES // 2):
+    for _, parent in Table(table).shuffled(rng, MAX_CANDIDATE_SITES // 2):
         if parent.n_elems == len(elements):
             swaps = dict(zip(parent.symbol_set, rng.permutation(elements).tolist(), strict=True))
             made.append(nudged(parent.replace_species(swaps), rng))

@@ -6,12 +6,13 @@ import tempfile
 import time
 from pathlib import Path
 
-from himatgen.config import ComputeConfig, ReferencesConfig, RelaxationConfig
+from himatgen.config import ComputeConfig, RelaxationConfig
+from himatgen.config.references import ReferencesConfig
 from himatgen.potentials.relaxer import Relaxer
 from himatgen.potentials.spec import resolve_potential
 from himatgen.references.load import load_collection
 from himatgen.screening.hull import Hull
-from himatgen.screening.shortlist import hull_energies, relax_named
+from himatgen.screening.reference_selection import hull_energies, relax_named
 
 MAX_ATOMS = 100
 

@@ -14,9 +14,9 @@ import pandas as pd
 from pymatgen.core import Composition, Structure
 
 from himatgen.config import load_config
-from himatgen.crystals.write import cif_text
+from himatgen.crystals.io.write import cif_text
 from himatgen.report.provenance import Provenance
-from himatgen.screening import validation
+from himatgen.screening import accuracy
 from himatgen.screening.hull import Hull, NoReferenceError
 from himatgen.screening.relaxed_references import ReferenceEnergy
 from himatgen.storage import read_json, read_table, write_json, write_text
@@ -84,21 +84,19 @@ def explain_bias(rows: pd.DataFrame, references: pd.DataFrame) -> None:
     ):
         offset = stored_hull(references, column, rows.formula) - ours
         print(
-            f"  {name}: that hull minus ours {validation.bootstrap(np.mean, offset).text(3)}; "
-            f"the rest {validation.bootstrap(np.mean, error - offset).text(3)}, "
+            f"  {name}: that hull minus ours {accuracy.bootstrap(np.mean, offset).text(3)}; "
+            f"the rest {accuracy.bootstrap(np.mean, error - offset).text(3)}, "
             f"with MAE {abs(error - offset).mean():.3f}; "
             f"correlation with the error {np.corrcoef(offset, error)[0, 1]:.2f}"
         )
 
 
-def report(rows: pd.DataFrame, found: validation.Validation) -> None:
+def report(rows: pd.DataFrame, found: accuracy.Validation) -> None:
     print(f"\n{found.potential} on {found.crystals} crystals, with 95% intervals")
     print(f"  MAE {found.mae_ev_per_atom.text(3)} eV/atom")
     print(f"  bias {found.bias_ev_per_atom.text(3)} eV/atom")
     print(f"  Spearman {found.spearman.text(3)}")
-    print(
-        *(f"  {x}" for x in validation.error_lines(found, [0, 0.03, 0.05, 0.1, 0.2])[2:]), sep="\n"
-    )
+    print(*(f"  {x}" for x in accuracy.error_lines(found, [0, 0.03, 0.05, 0.1, 0.2])[2:]), sep="\n")
     rows = rows.assign(error=rows.e_above_hull - rows.decomposition_energy)
     rows["anion"] = rows.formula.map(
         lambda f: "O or F" if {"O", "F"} & set(atoms_of(f)) else "neither"
@@ -138,7 +136,7 @@ def main() -> None:
     rows = rows[rows.status == "ok"]
     provenance = read_json(folder / "provenance.json", "provenance", Provenance)
     [basis] = provenance.screening.values()
-    found = validation.measure(
+    found = accuracy.measure(
         basis.potential, LABELS, rows.e_above_hull.to_numpy(), rows.decomposition_energy.to_numpy()
     )
     report(rows, found)

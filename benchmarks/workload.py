@@ -5,12 +5,12 @@ import itertools
 import numpy as np
 from pymatgen.core import Element, Structure
 
-from himatgen.crystals import edit
+from himatgen.crystals.build import edit
+from himatgen.crystals.build.prototypes import prototypes
+from himatgen.crystals.build.symmetric_search import random_symmetric
+from himatgen.crystals.build.volume import with_plausible_volume
 from himatgen.crystals.cell import Cell
 from himatgen.crystals.geometry import geometry_problem
-from himatgen.crystals.prototypes import prototypes
-from himatgen.crystals.symmetric_search import random_symmetric
-from himatgen.crystals.volume import with_plausible_volume
 from himatgen.errors import HimatgenError, StructureError
 
 SEEDS = {"tuning": 1, "held-out": 2}

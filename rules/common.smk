@@ -3,12 +3,17 @@ from pathlib import Path
 
 from snakemake.io import IOFile
 
-from himatgen.cluster.interpreters import conda_interpreters, environment_file, make_python_callable
-from himatgen.cluster.resources import Jobs
-from himatgen.cluster.site import Site
+from himatgen.runtime.cluster.interpreters import (
+    conda_interpreters,
+    environment_file,
+    make_python_callable,
+)
+from himatgen.runtime.cluster.resources import Jobs
+from himatgen.runtime.cluster.site import Site
 from himatgen.config import load_config
-from himatgen.outline import begin_run
-from himatgen.plan import Plan, Trajectory
+from himatgen.runtime.manifest import begin_run
+from himatgen.runtime.plan import Plan
+from himatgen.report.layout import Trajectory
 from himatgen.properties.shipped import models_digest
 
 with plain_errors():
@@ -115,6 +120,6 @@ def close_run():
     # After a run of early stages only, the tables there are those of an earlier run.
     tables = [Path(RUN, name) for name in ("summary.csv", "provenance.json", "report.html")]
     if all(map(Path.exists, tables)) and max(p.stat().st_mtime for p in tables) >= STARTED:
-        from himatgen.report.closing import closing_text
+        from himatgen.report.terminal_summary import closing_text
 
         print(closing_text(Path(RUN)))

@@ -1,7 +1,7 @@
 from himatgen.config import AuditConfig
-from himatgen.job import logged
+from himatgen.potentials.workers import Workers
+from himatgen.runtime.job import logged
 from himatgen.screening.audit import run_audit
-from himatgen.workers import Workers
 
 with logged(snakemake) as plan:
     run_audit(

@@ -1,5 +1,5 @@
-from himatgen.agents.briefing import make_briefing
-from himatgen.job import logged
+from himatgen.agents.write_briefing import make_briefing
+from himatgen.runtime.job import logged
 from himatgen.storage import write_json
 from himatgen.tools.laboratory import Laboratory
 

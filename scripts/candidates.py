@@ -1,5 +1,5 @@
-from himatgen.job import logged
 from himatgen.report.candidates import run_candidates
+from himatgen.runtime.job import logged
 
 with logged(snakemake) as plan:
     out = snakemake.output

@@ -1,5 +1,5 @@
-from himatgen.agent_job import agent_stage
 from himatgen.organisation.discussion import feedback
+from himatgen.runtime.agent_job import agent_stage
 
 with agent_stage(snakemake) as stage:
     feedback(stage)

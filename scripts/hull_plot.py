@@ -1,5 +1,5 @@
-from himatgen.job import logged
 from himatgen.report.figures.hull import run_hull_plot
+from himatgen.runtime.job import logged
 
 with logged(snakemake) as plan:
     run_hull_plot(

@@ -1,4 +1,4 @@
-from himatgen.job import logged
+from himatgen.runtime.job import logged
 from himatgen.screening.hull_screen import run_hull_screen
 
 with logged(snakemake):

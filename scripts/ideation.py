@@ -1,6 +1,6 @@
-from himatgen.agent_job import agent_stage
 from himatgen.organisation.discussion import ideation, repeat_ideation
 from himatgen.organisation.stage import read_messages
+from himatgen.runtime.agent_job import agent_stage
 
 with agent_stage(snakemake) as stage:
     if snakemake.input.first:

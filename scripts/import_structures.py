@@ -1,4 +1,4 @@
-from himatgen.job import logged
+from himatgen.runtime.job import logged
 from himatgen.screening.imports import run_import
 
 with logged(snakemake):

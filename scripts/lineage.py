@@ -1,5 +1,5 @@
-from himatgen.job import logged
 from himatgen.report.tracing import run_lineage
+from himatgen.runtime.job import logged
 
 with logged(snakemake) as plan:
     run_lineage(plan, snakemake.output.jsonl)

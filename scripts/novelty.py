@@ -1,5 +1,5 @@
-from himatgen.job import logged
-from himatgen.screening.novelty import run_novelty
+from himatgen.runtime.job import logged
+from himatgen.screening.novelty.verdict import run_novelty
 
 with logged(snakemake):
     run_novelty(

@@ -1,5 +1,5 @@
-from himatgen.agent_job import agent_stage
 from himatgen.organisation.discussion import pod_round
+from himatgen.runtime.agent_job import agent_stage
 
 with agent_stage(snakemake) as stage:
     pod_round(stage)

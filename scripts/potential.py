@@ -1,5 +1,5 @@
-from himatgen.job import logged
 from himatgen.potentials.spec import resolve_potential
+from himatgen.runtime.job import logged
 from himatgen.storage import write_json
 
 with logged(snakemake) as plan:

@@ -1,6 +1,6 @@
-from himatgen.job import logged
 from himatgen.properties.plugins import Predictors
-from himatgen.report.predictions import run_predict
+from himatgen.runtime.job import logged
+from himatgen.screening.predict import run_predict
 
 with logged(snakemake) as plan:
     run_predict(

@@ -1,4 +1,4 @@
-from himatgen.job import logged
+from himatgen.runtime.job import logged
 from himatgen.screening.reference_stages import run_references
 from himatgen.screening.validate import read_systems
 

@@ -1,6 +1,6 @@
-from himatgen.job import logged
+from himatgen.potentials.workers import Workers
+from himatgen.runtime.job import logged
 from himatgen.screening.relax import run_relax
-from himatgen.workers import Workers
 
 with logged(snakemake) as plan:
     run_relax(

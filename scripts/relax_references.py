@@ -1,7 +1,7 @@
 from himatgen.config import RelaxationConfig
-from himatgen.job import logged
+from himatgen.potentials.workers import Workers
+from himatgen.runtime.job import logged
 from himatgen.screening.reference_stages import run_relax_references
-from himatgen.workers import Workers
 
 with logged(snakemake) as plan:
     run_relax_references(

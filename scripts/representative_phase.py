@@ -1,8 +1,8 @@
-from himatgen.agent_job import agent_stage
 from himatgen.config import load_config
 from himatgen.organisation.phase import run_phase
+from himatgen.potentials.workers import Workers
+from himatgen.runtime.agent_job import agent_stage
 from himatgen.tools.laboratory import Laboratory
-from himatgen.workers import Workers
 
 with agent_stage(snakemake) as stage:
     config, given = load_config(snakemake.config), snakemake.input

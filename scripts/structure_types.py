@@ -1,5 +1,5 @@
-from himatgen.job import logged
-from himatgen.screening.structure_types import run_structure_types
+from himatgen.runtime.job import logged
+from himatgen.screening.novelty.structure_types import run_structure_types
 
 with logged(snakemake) as plan:
     run_structure_types(

@@ -1,5 +1,5 @@
-from himatgen.job import logged
 from himatgen.report.summary import run_summary
+from himatgen.runtime.job import logged
 
 with logged(snakemake) as plan:
     run_summary(

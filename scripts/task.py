@@ -1,4 +1,4 @@
-from himatgen.job import logged
+from himatgen.runtime.job import logged
 from himatgen.storage import write_json
 
 with logged(snakemake) as plan:

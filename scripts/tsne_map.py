@@ -1,5 +1,5 @@
-from himatgen.job import logged
 from himatgen.report.figures.tsne import run_tsne_map
+from himatgen.runtime.job import logged
 
 with logged(snakemake) as plan:
     stem = snakemake.output.png.removesuffix(".png")

@@ -1,5 +1,5 @@
-from himatgen.job import logged
-from himatgen.plan import Trajectory
+from himatgen.report.layout import Trajectory
+from himatgen.runtime.job import logged
 from himatgen.screening.validate import run_validate
 
 with logged(snakemake) as plan:

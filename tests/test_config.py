@@ -6,7 +6,7 @@ import yaml
 
 from himatgen.config import Config, load_config
 from himatgen.errors import HimatgenError
-from himatgen.plan import Plan
+from himatgen.runtime.plan import Plan
 
 ROOT = Path(__file__).resolve().parents[1]
 

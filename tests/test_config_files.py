@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from himatgen.config import load_config
-from himatgen.config.files import read_config
 from himatgen.errors import HimatgenError
+from himatgen.runtime.merged_config import read_config
 from project import himatgen
 
 TEXT = "run: Versuch_\u00e4  # 5 \u00c5\ntasks:\n  - al\u2013li\u2013v\nthresholds: [0.05]\n"

@@ -5,7 +5,7 @@ import pytest
 
 from himatgen import storage
 from himatgen.errors import HimatgenError
-from himatgen.report.tables import write_csv
+from himatgen.storage import write_csv
 
 
 class Note(storage.Record):

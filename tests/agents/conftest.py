@@ -1,9 +1,9 @@
 import pytest
 
 from himatgen.agents.backend import Turn
-from himatgen.agents.briefing import make_briefing
-from himatgen.agents.choose import open_backend
+from himatgen.agents.backends import open_backend
 from himatgen.agents.domains import domains
+from himatgen.agents.write_briefing import make_briefing
 from scripted_run import agents_config
 
 

@@ -7,10 +7,10 @@ import time
 import pytest
 
 from himatgen.agents.backend import Absent
+from himatgen.agents.billing.account import spent_so_far
 from himatgen.agents.llm.connection import api_key
 from himatgen.agents.llm.faults import retry_after_s
 from himatgen.agents.llm.probe import server_problem
-from himatgen.agents.spending import spent_so_far
 from himatgen.config import AgentsConfig
 from himatgen.errors import HimatgenError
 from himatgen.organisation.stage import Usage, read_messages

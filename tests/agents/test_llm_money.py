@@ -9,16 +9,16 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import yaml
 
-from himatgen.agents.meter import CapReached, Meter
+from himatgen.agents.billing.account import CallLog, charges, spent_so_far
+from himatgen.agents.billing.meter import CapReached, Meter
+from himatgen.agents.billing.tokens import cost
 from himatgen.agents.settings import LAST_STAGE, check_agents, reply_settings
-from himatgen.agents.spending import CallLog, charges, spent_so_far
-from himatgen.agents.tokens import cost
 from himatgen.cli import main
 from himatgen.config import load_config
 from himatgen.config.agents import Price
 from himatgen.errors import HimatgenError
-from himatgen.estimate import estimate
 from himatgen.organisation.schedule import STAGES
+from himatgen.runtime.rehearsal import estimate
 from model_server import MODEL, REPORT, Lost, ModelServer, Refusal, in_order
 from scripted_run import Run, agents_config, model
 

@@ -12,9 +12,9 @@ from collections import Counter
 
 import pytest
 
+from himatgen.agents.billing.account import spent_so_far
 from himatgen.agents.llm import prompt
 from himatgen.agents.settings import check_agents
-from himatgen.agents.spending import spent_so_far
 from himatgen.errors import HimatgenError
 from himatgen.organisation.stage import read_messages
 from himatgen.storage import write_json

@@ -8,15 +8,16 @@ from pathlib import Path
 
 import pytest
 
+from himatgen.agents.billing.account import spent_so_far
+from himatgen.agents.briefing import Briefing
 from himatgen.agents.journal import CONTENT, bought_under, unplaced_replies
 from himatgen.agents.settings import check_agents, content_settings
-from himatgen.agents.spending import spent_so_far
-from himatgen.agents.told import Briefing
 from himatgen.config import load_config
 from himatgen.errors import HimatgenError
 from himatgen.organisation.stage import read_messages
-from himatgen.plan import Plan, Trajectory
 from himatgen.report.cost import of_trajectory
+from himatgen.report.layout import Trajectory
+from himatgen.runtime.plan import Plan
 from himatgen.storage import read_json
 from model_server import MODEL, ModelServer
 from scripted_run import Run, agents_config, model

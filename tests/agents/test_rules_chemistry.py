@@ -4,13 +4,13 @@ from pathlib import Path
 import pytest
 
 from himatgen.agents import rules
-from himatgen.agents.briefing import make_briefing
+from himatgen.agents.briefing import Briefing, Template
 from himatgen.agents.rules import routes
-from himatgen.agents.rules.knowledge import Knowledge
-from himatgen.agents.told import Briefing, Template
+from himatgen.agents.rules.first_guess import Knowledge
+from himatgen.agents.write_briefing import make_briefing
+from himatgen.config.tasks import load_task
 from himatgen.crystals import chemistry
 from himatgen.crystals.chemistry import atoms_of, charge_imbalance
-from himatgen.tasks import load_task
 
 
 @pytest.mark.parametrize(

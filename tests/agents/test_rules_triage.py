@@ -1,8 +1,8 @@
 import pytest
 
-from himatgen.agents.briefing import make_briefing
-from himatgen.agents.rules.knowledge import Knowledge
+from himatgen.agents.rules.first_guess import Knowledge
 from himatgen.agents.rules.triage import Features, Triage
+from himatgen.agents.write_briefing import make_briefing
 from himatgen.tools.ledger import Evidence
 
 RICH = Features({"Al": 10, "Li": 1, "V": 1}, 0.15, "order_sites", "one")

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from himatgen.doctor import examine
+from himatgen.runtime.diagnosis import examine
 from project import himatgen
 
 

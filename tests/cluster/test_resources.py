@@ -7,24 +7,18 @@ from types import SimpleNamespace
 import pytest
 import yaml
 
-from himatgen.cluster.placement import placed
-from himatgen.cluster.resources import Jobs
-from himatgen.cluster.site import Site
 from himatgen.config import RelaxationConfig, load_config
-from himatgen.errors import HimatgenError
-from himatgen.failures import (
-    LastingError,
-    PassingError,
-    failure_path,
-    read_failure,
-    record_failure,
-)
-from himatgen.launch import workflow_folder
-from himatgen.plan import Plan
+from himatgen.config.locations import workflow_folder
+from himatgen.errors import HimatgenError, LastingError, PassingError
 from himatgen.potentials.download import mace_mpa_0_path
 from himatgen.potentials.spec import Potential, relocated, resolve_potential
+from himatgen.potentials.workers import Workers
+from himatgen.runtime.cluster.placement import placed
+from himatgen.runtime.cluster.resources import Jobs
+from himatgen.runtime.cluster.site import Site
+from himatgen.runtime.failures import failure_path, read_failure, record_failure
+from himatgen.runtime.plan import Plan
 from himatgen.storage import read_json
-from himatgen.workers import Workers
 from one_node_slurm import MARK, someone_elses
 from project import Project, jobs
 

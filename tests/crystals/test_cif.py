@@ -3,10 +3,10 @@ import pytest
 from pymatgen.core import Lattice, Structure
 from pymatgen.io.cif import CifWriter
 
-from himatgen.crystals.assemble import MAX_FILE_BYTES, MAX_SITES
-from himatgen.crystals.cif import parse_cif
-from himatgen.crystals.prototypes import prototype
-from himatgen.crystals.write import cif_text
+from himatgen.crystals.assemble import MAX_FILE_BYTES, MAX_READ_SITES
+from himatgen.crystals.build.prototypes import prototype
+from himatgen.crystals.io.cif import parse_cif
+from himatgen.crystals.io.write import cif_text
 from himatgen.errors import StructureError
 
 NAME = "_symmetry_space_group_name_H-M "
@@ -90,7 +90,7 @@ REFUSED = {
     "overfull": (cif(sites="Na 0 0 0 2", more=["occupancy"]), "occupancy 2"),
     "repeated tag": (cif(P1 + "\n_cell_length_a 3"), "appears twice"),
     "second block": (cif() + cif("").replace("test", "other"), "In data_other"),
-    "too many sites": (cif(P1, "Na 0 0 0\n" * (MAX_SITES + 1)), "more than 2000 sites"),
+    "too many sites": (cif(P1, "Na 0 0 0\n" * (MAX_READ_SITES + 1)), "more than 2000 sites"),
 }
 
 

@@ -12,9 +12,9 @@ import ase.io
 import pytest
 from ase.build import bulk
 
-from himatgen.crystals import unpack
 from himatgen.crystals.assemble import MAX_FILE_BYTES, MAX_STRUCTURES
 from himatgen.crystals.collect import collect, input_files
+from himatgen.crystals.io import unpack
 from himatgen.errors import HimatgenError
 
 CIF = """data_salt

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from pymatgen.core import Lattice, Structure
 
-from himatgen.crystals import edit
+from himatgen.crystals.build import edit
+from himatgen.crystals.compare.match import same_structure
 from himatgen.crystals.geometry import coordination_numbers
-from himatgen.crystals.match import same_structure
 from himatgen.errors import StructureError
 
 SITES = [[0, 0, 0], [0.5, 0.5, 0.5], [0.5, 0.5, 0], [0.5, 0, 0.5], [0, 0.5, 0.5]]

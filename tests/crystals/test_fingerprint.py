@@ -3,7 +3,7 @@ import pytest
 from pymatgen.core import Lattice, Structure
 from scipy.spatial.transform import Rotation
 
-from himatgen.crystals import edit
+from himatgen.crystals.build import edit
 from himatgen.crystals.fingerprint import COMPONENTS, WEIGHTS, fingerprint
 
 FCC = Structure([[0, 2, 2], [2, 0, 2], [2, 2, 0]], ["Al"], [[0, 0, 0]])

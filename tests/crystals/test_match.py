@@ -6,9 +6,9 @@ import pytest
 from pymatgen.core import Lattice, Structure
 from scipy.spatial.transform import Rotation
 
-from himatgen.crystals import edit
-from himatgen.crystals.match import Matchable, groups, same_structure
-from himatgen.crystals.orderings import orderings
+from himatgen.crystals.build import edit
+from himatgen.crystals.build.orderings import orderings
+from himatgen.crystals.compare.match import Matchable, groups, same_structure
 
 FCC = np.array([[0, 2.1, 2.1], [2.1, 0, 2.1], [2.1, 2.1, 0]])
 PAIR = [[0, 0, 0], [0.5, 0.5, 0.5]]

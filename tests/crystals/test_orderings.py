@@ -3,9 +3,9 @@ import itertools
 import pytest
 from pymatgen.core import Lattice, Structure
 
-from himatgen.crystals.edit import supercell
-from himatgen.crystals.match import same_structure
-from himatgen.crystals.orderings import orderings
+from himatgen.crystals.build.edit import supercell
+from himatgen.crystals.build.orderings import orderings
+from himatgen.crystals.compare.match import same_structure
 from himatgen.crystals.symmetry import primitive, space_group
 from himatgen.errors import StructureError
 

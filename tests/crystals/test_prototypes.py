@@ -4,7 +4,7 @@ import pytest
 from pymatgen.analysis.structure_matcher import StructureMatcher
 from pymatgen.core import Composition, Structure
 
-from himatgen.crystals.prototypes import prototype, prototypes
+from himatgen.crystals.build.prototypes import prototype, prototypes
 from himatgen.errors import StructureError
 
 BENCHMARK_SYSTEMS = {"Al-Li-V", "Al-Cu-Mg", "Br-Cs-Sn", "Li-O-Ti", "Li-P-S", "Ge-Li-S"}

@@ -5,7 +5,7 @@ import pytest
 from pymatgen.core import Composition
 
 from himatgen.crystals.assemble import MAX_FILE_BYTES
-from himatgen.crystals.read import read_structures
+from himatgen.crystals.io.read import read_structures
 from himatgen.errors import StructureError
 
 CELL = "4 0 0\n0 4 0\n0 0 4\n"

@@ -4,8 +4,8 @@ import pytest
 from pymatgen.core import Composition
 from pymatgen.symmetry.groups import SpaceGroup
 
+from himatgen.crystals.build.symmetric_search import random_symmetric
 from himatgen.crystals.geometry import coordination_numbers, geometry_problem, shortest_distances
-from himatgen.crystals.symmetric_search import random_symmetric
 from himatgen.crystals.symmetry import operations, primitive, space_group
 from himatgen.errors import StructureError
 

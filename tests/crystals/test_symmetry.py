@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from pymatgen.core import Lattice, Structure
 
-from himatgen.crystals.edit import rattle, supercell
+from himatgen.crystals.build.edit import rattle, supercell
 from himatgen.crystals.symmetry import operations, primitive, space_group
 
 SALT = Structure.from_spacegroup(225, Lattice.cubic(5.6), ["Na", "Cl"], [[0, 0, 0], [0.5, 0, 0]])

@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 from pymatgen.core import Element, Lattice, Structure
 
-from himatgen.crystals import volume
-from himatgen.crystals.edit import substitute
+from himatgen.crystals.build import volume
+from himatgen.crystals.build.edit import substitute
+from himatgen.crystals.build.volume import with_plausible_volume
 from himatgen.crystals.geometry import geometry_problem
-from himatgen.crystals.volume import with_plausible_volume
 from himatgen.errors import StructureError
 
 FCC = np.array([[0, 1, 1], [1, 0, 1], [1, 1, 0]]) / 2

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from pymatgen.core import Lattice
 
-from himatgen.crystals.wyckoff import WyckoffSite, from_wyckoff
+from himatgen.crystals.build.wyckoff import WyckoffSite, from_wyckoff
 from himatgen.errors import StructureError
 
 RIGHT = (90, 90, 90)

@@ -6,21 +6,21 @@ from types import SimpleNamespace
 import pytest
 import yaml
 
-from himatgen.agents.briefing import make_briefing
 from himatgen.agents.llm.prompt import Prompts
 from himatgen.agents.messages import Report
 from himatgen.agents.rules.backend import RulesBackend
 from himatgen.agents.substitution import SubstitutionBackend
+from himatgen.agents.write_briefing import make_briefing
 from himatgen.config import AgentsConfig, load_config
-from himatgen.crystals.match import Matchable, groups
+from himatgen.config.locations import workflow_folder
+from himatgen.crystals.compare.match import Matchable, groups
 from himatgen.errors import HimatgenError
-from himatgen.estimate import estimate
-from himatgen.launch import workflow_folder
 from himatgen.organisation import discussion
 from himatgen.organisation.phase import representative_phase
 from himatgen.organisation.schedule import DESIGNS
 from himatgen.organisation.stage import Stage, deliveries
-from himatgen.plan import Plan
+from himatgen.runtime.plan import Plan
+from himatgen.runtime.rehearsal import estimate
 from himatgen.tools.ledger import Ledger
 from toy import ToyRelaxer
 

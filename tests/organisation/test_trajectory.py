@@ -7,9 +7,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from himatgen.agents.briefing import make_briefing
 from himatgen.agents.messages import Report
 from himatgen.agents.rules.backend import RulesBackend
+from himatgen.agents.write_briefing import make_briefing
 from himatgen.config import AgentsConfig
 from himatgen.organisation import discussion
 from himatgen.organisation.phase import representative_phase

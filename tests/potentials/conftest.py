@@ -1,7 +1,8 @@
 import pytest
 from pymatgen.core import Lattice, Structure
 
-from himatgen.config import MaceCheckpoint, RelaxationConfig
+from himatgen.config import RelaxationConfig
+from himatgen.config.potential import MaceCheckpoint
 from himatgen.crystals.cell import Cell
 from himatgen.potentials.relaxer import Relaxer
 from himatgen.potentials.spec import resolve_potential

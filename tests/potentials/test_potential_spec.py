@@ -9,7 +9,7 @@ from io import BytesIO
 
 import pytest
 
-from himatgen.config import MaceCheckpoint
+from himatgen.config.potential import MaceCheckpoint
 from himatgen.errors import HimatgenError
 from himatgen.potentials.download import download_checkpoint, mace_mpa_0_path, recorded_hash
 from himatgen.potentials.spec import resolve_potential

@@ -10,8 +10,8 @@ from himatgen.properties.elements import tabulate
 from himatgen.properties.fitting import fit
 from himatgen.properties.fitting.calibration import conformal_weights
 from himatgen.properties.fitting.halide_gap import at_level, halide_rows
-from himatgen.properties.fitting.recipes import RECIPES
 from himatgen.properties.fitting.scoring import figures
+from himatgen.properties.fitting.specifications import RECIPES
 from himatgen.properties.fitting.tables import Describer, Rows, labelled
 from himatgen.properties.fitting.training import fit_kernel, fit_trees
 from himatgen.properties.formulas import formula_hash, part_of

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from pymatgen.core import Lattice, Structure
 
+from himatgen.config.quantities import BUILT_IN
 from himatgen.errors import HimatgenError
 from himatgen.properties.predict import predict, predict_many
-from himatgen.properties.quantities import BUILT_IN
 from himatgen.properties.shipped import MODELS, cards, models_digest
 from himatgen.storage import file_digest
 

@@ -1,9 +1,9 @@
 import pytest
 
-from himatgen.config import ReferencesConfig
+from himatgen.config.references import ReferencesConfig
 from himatgen.crystals.chemistry import MIXED_VALENCE, cell_formula, charge_imbalance
+from himatgen.crystals.io.write import cif_text
 from himatgen.crystals.symmetry import space_group
-from himatgen.crystals.write import cif_text
 from himatgen.references.analogues import Analogues
 from himatgen.references.load import load_collection
 from toy import cubic

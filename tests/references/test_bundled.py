@@ -2,8 +2,8 @@ import pytest
 from pymatgen.analysis.structure_matcher import StructureMatcher
 from pymatgen.core import Lattice, Structure
 
-from himatgen.config import ReferencesConfig
-from himatgen.crystals.write import cif_text
+from himatgen.config.references import ReferencesConfig
+from himatgen.crystals.io.write import cif_text
 from himatgen.references.load import coverage_problem, load_collection, source_files
 
 SYSTEM = ["V", "Li", "Al"]

@@ -6,12 +6,13 @@ import pyarrow.parquet as pq
 import pytest
 from pymatgen.core import Lattice, Structure
 
-from himatgen.config import ReferencesConfig
-from himatgen.crystals.write import cif_text
+from himatgen.config.references import ReferencesConfig
+from himatgen.crystals.io.write import cif_text
 from himatgen.errors import HimatgenError
 from himatgen.references import table
-from himatgen.references.collection import Collection, Listing, Reference
+from himatgen.references.collection import Collection, Listing
 from himatgen.references.load import coverage_problem, load_collection, source_files
+from himatgen.references.reference import Reference
 
 SYSTEM = ["Na", "N"]
 

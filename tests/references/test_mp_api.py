@@ -7,10 +7,10 @@ import pytest
 from emmet.core.mpid import AlphaID
 from pymatgen.core import Lattice, Structure
 
-from himatgen.config import ReferencesConfig
+from himatgen.config.references import ReferencesConfig
 from himatgen.errors import HimatgenError
-from himatgen.references import mp_api, mp_client
 from himatgen.references.load import coverage_problem, load_collection
+from himatgen.references.sources import mp_api, mp_client
 
 KEY = "made-up-key-for-the-local-server"
 LI_O = ["Li", "O"]

@@ -10,11 +10,12 @@ from pymatgen.analysis.phase_diagram import PDEntry, PhaseDiagram
 from pymatgen.core import Composition, Lattice, Structure
 from pymatgen.entries.computed_entries import ComputedStructureEntry
 
-from himatgen.config import ReferencesConfig
+from himatgen.config.references import ReferencesConfig
 from himatgen.errors import HimatgenError
-from himatgen.references import mp_download, table
+from himatgen.references import table
 from himatgen.references.dft_hull import hull_distances
 from himatgen.references.load import load_collection
+from himatgen.references.sources import mp_download
 
 CUT = 100_000
 

@@ -7,9 +7,9 @@ from pymatgen.core import SETTINGS, Composition, Lattice, Structure
 from pymatgen.entries.computed_entries import ComputedEntry
 from pymatgen.io.vasp import Incar, Poscar
 
-from himatgen.crystals.write import cif_text
+from himatgen.crystals.io.write import cif_text
+from himatgen.dft.hand_off import hand_off, write_vasp_inputs
 from himatgen.errors import HimatgenError
-from himatgen.report.dft import hand_off, write_vasp_inputs
 from himatgen.storage import write_table, write_text
 
 INPUTS = {"INCAR", "KPOINTS", "POSCAR", "POTCAR.spec"}

@@ -9,14 +9,14 @@ from matplotlib.text import Text
 from pymatgen.analysis.phase_diagram import PDEntry, PhaseDiagram
 
 from himatgen.config import load_config
-from himatgen.plan import Plan
 from himatgen.report.figures import bars, curves, hull, names
-from himatgen.report.figures.descent import descent
-from himatgen.report.figures.looks import looks_of
+from himatgen.report.figures.drawing import basis, styled
+from himatgen.report.figures.lineage import lineage_figure
+from himatgen.report.figures.method_styles import method_styles
 from himatgen.report.figures.properties import properties
 from himatgen.report.figures.replicates import averaged, interval_note, over_tasks
 from himatgen.report.figures.run_wide import draw
-from himatgen.report.figures.sheet import basis, styled
+from himatgen.runtime.plan import Plan
 from synthetic_run import candidate, invalid, portfolio, write_run
 
 MODEL = {"backend": "openai", "model": r"gpt-$\oops$", "tokens": 2_000_000}
@@ -41,8 +41,8 @@ def run(tmp_path_factory):
     return write_run(tmp_path_factory.mktemp("run"), rows, METHODS, imports=["mattergen"])
 
 
-def sheet(figure, results, *scope):
-    return figure(results, looks_of(results.summary.method), *scope)
+def drawing(figure, results, *scope):
+    return figure(results, method_styles(results.summary.method), *scope)
 
 
 def texts(part):
@@ -79,10 +79,10 @@ def test_a_mean_is_over_the_tasks_that_all_methods_ran():
 def test_the_curves_end_at_the_summarys_counts(run, measure):
     counted = run.summary.astype({measure: float}).groupby(["threshold", "scope", "method"])
     expected = counted[measure].mean().round(4)
-    table = sheet(curves.against_threshold, run).table.query("measure == @measure")
+    table = drawing(curves.against_threshold, run).table.query("measure == @measure")
     found = table.set_index(["threshold", "scope", "method"])["mean"]
     assert list(found[expected.index]) == pytest.approx(list(expected), nan_ok=True)
-    table = sheet(curves.against_spending, run, 0.2).table.query("measure == @measure")
+    table = drawing(curves.against_spending, run, 0.2).table.query("measure == @measure")
     found = table.sort_values("relaxations").groupby(["scope", "method"])["mean"].last()
     assert list(found) == pytest.approx(list(expected[0.2]), nan_ok=True)
 
@@ -96,13 +96,13 @@ def test_a_group_counts_from_its_first_stable_member(tmp_path):
         candidate("known", novelty="known"),
         candidate("high copy", e_above_hull=0.11, duplicate_of=lowest["candidate_id"]),
     ]
-    table = sheet(curves.against_spending, write_run(tmp_path, rows), 0.1).table
+    table = drawing(curves.against_spending, write_run(tmp_path, rows), 0.1).table
     assert list(table.query("measure == 'sun'")["mean"]) == [0, 0, 0, 1, 2, 2]
     assert list(table.query("measure == 'distinct_sun'")["mean"]) == [0, 0, 0, 1, 1, 1]
 
 
 def test_scaling_joins_only_one_design_backend_and_model(run):
-    table = sheet(curves.against_researchers, run, 0.1).table
+    table = drawing(curves.against_researchers, run, 0.1).table
     assert set(zip(table.method, table.researchers, strict=True)) == {
         ("himatgen", 100),
         ("small", 10),
@@ -111,7 +111,7 @@ def test_scaling_joins_only_one_design_backend_and_model(run):
 
 
 def test_what_was_not_evaluated_has_no_bar_and_zero_says_zero(run):
-    panels = {axes.get_title(): axes for axes in sheet(bars.communication, run).figure.axes}
+    panels = {axes.get_title(): axes for axes in drawing(bars.communication, run).figure.axes}
     tokens, messages = panels["Tokens, in and out"], panels["All messages delivered"]
     assert [bar.get_height() for bar in tokens.patches] == [2_000_000]
     assert [text.get_text() for text in tokens.texts] == ["n/e", "n/e", "2 M", "n/e"]
@@ -125,19 +125,19 @@ def test_a_small_collection_has_no_distinct_sun_and_rules_no_tokens(tmp_path):
         bars.communication,
         curves.against_threshold,
     ):
-        titles = [axes.get_title() for axes in sheet(figure, results).figure.axes]
+        titles = [axes.get_title() for axes in drawing(figure, results).figure.axes]
         assert titles and not any("Distinct" in t or "Target" in t or "okens" in t for t in titles)
 
 
 def test_an_import_stands_beside_the_methods_with_its_budget(run):
-    table = sheet(bars.counts, run, 0.1).table.query("method == 'mattergen'")
+    table = drawing(bars.counts, run, 0.1).table.query("method == 'mattergen'")
     assert table.set_index("measure")["mean"]["relaxations"] == 40
     assert set(table.scope) == {"high-k"}
-    assert "mattergen" not in set(sheet(bars.run_time, run).table.method)
+    assert "mattergen" not in set(drawing(bars.run_time, run).table.method)
 
 
 def test_the_papers_figures_are_marked_as_the_papers(run):
-    drawn = sheet(curves.against_threshold, run)
+    drawn = drawing(curves.against_threshold, run)
     quoted = drawn.table[~drawn.table.method.isin(run.summary.method)]
     assert quoted[["scope", "method", "threshold", "mean"]].to_numpy().tolist() == [
         ["Li-Ti-O", "the paper's HiMatGen", 0.1, 10]
@@ -146,7 +146,7 @@ def test_the_papers_figures_are_marked_as_the_papers(run):
 
 
 def test_the_target_region_is_the_tasks(run):
-    drawn = sheet(properties, run, "high-k")
+    drawn = drawing(properties, run, "high-k")
     pair, against_hull, _ = drawn.figure.axes
     assert pair.patches[0].get_xy() == (3.0, 20)
     assert against_hull.patches[0].get_bbox().x1 == pytest.approx(0.1)
@@ -155,15 +155,15 @@ def test_the_target_region_is_the_tasks(run):
 
 def test_a_lineage_leads_to_each_shortlisted_structure(tmp_path):
     rows = [candidate("a", e_above_hull=0.3), candidate("b", formula="Li3TiO4", e_above_hull=0.02)]
-    drawn = sheet(descent, write_run(tmp_path, rows), "Li-Ti-O")
+    drawn = drawing(lineage_figure, write_run(tmp_path, rows), "Li-Ti-O")
     assert list(drawn.table.e_above_hull) == [0.1, 0.02]
     assert {"perovskite", "LiTiO3\n0.100", "Li3TiO4\n0.020, Pm-3m"} <= set(texts(drawn.figure))
 
 
 def test_each_method_has_a_look_of_its_own_and_the_controls_keep_theirs():
-    many = looks_of([*(f"arm{n}" for n in range(11)), "substitution", "himatgen", "debate"])
-    assert len({look.colour for look in many.values()}) == 14
-    assert looks_of(["substitution"])["substitution"] == many["substitution"]
+    many = method_styles([*(f"arm{n}" for n in range(11)), "substitution", "himatgen", "debate"])
+    assert len({style.colour for style in many.values()}) == 14
+    assert method_styles(["substitution"])["substitution"] == many["substitution"]
 
 
 def test_the_caption_tells_rules_from_models_and_imports(run):

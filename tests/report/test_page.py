@@ -10,7 +10,7 @@ from matplotlib.image import imread
 from playwright.sync_api import expect
 
 from browser import CHROMIUM, chromium, visited
-from himatgen.crystals.prototypes import prototype
+from himatgen.crystals.build.prototypes import prototype
 from himatgen.report.page import payload
 from himatgen.report.page.build import page_text
 from synthetic_run import candidate, invalid, portfolio, write_run

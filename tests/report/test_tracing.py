@@ -3,12 +3,12 @@ import json
 import pytest
 
 from himatgen.agents.messages import Idea, Message, Objection, Report
-from himatgen.plan import Trajectory
+from himatgen.report.layout import Trajectory
 from himatgen.report.tracing import spending_order, trace
 from himatgen.screening.candidate import Submission
 from himatgen.tools.catalogue import call_tool
 from himatgen.tools.ledger import Call, Ledger
-from himatgen.tools.workbench import Desk, Workbench
+from himatgen.tools.workbench import Assignment, Workbench
 from toy import ToyRelaxer
 
 TRAJECTORY = Trajectory("Al-Li-V", "himatgen", 1)
@@ -26,8 +26,8 @@ def message(name, kind, ideas=(), objections=(), summary="A summary."):
 
 
 def tools(lab, domain, phase=1, ledger=None):
-    desk = Desk(domain, domain, phase, 9, ("plans/pi", "feedback/ann"), {}, ())
-    bench = Workbench(lab, ToyRelaxer(), ledger or Ledger(), desk)
+    assignment = Assignment(domain, domain, phase, 9, ("plans/pi", "feedback/ann"), {}, ())
+    bench = Workbench(lab, ToyRelaxer(), ledger or Ledger(), assignment)
     return bench, lambda tool, **given: call_tool(bench, tool, json.dumps(given))
 
 

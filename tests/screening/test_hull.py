@@ -4,8 +4,8 @@ import pytest
 from pymatgen.analysis.phase_diagram import PDEntry, PhaseDiagram
 from pymatgen.core import Composition, Structure
 
-from himatgen.crystals.edit import substitute
-from himatgen.crystals.prototypes import prototype
+from himatgen.crystals.build.edit import substitute
+from himatgen.crystals.build.prototypes import prototype
 from himatgen.screening.energies import hull_energy_ev_per_atom
 from himatgen.screening.hull import Hull, NoReferenceError
 from himatgen.screening.relaxed_references import ReferenceEnergy

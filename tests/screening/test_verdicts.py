@@ -3,19 +3,20 @@ import random
 import pandas as pd
 import pytest
 
+from himatgen.config.tasks import load_task
 from himatgen.crystals.cell import Cell
-from himatgen.crystals.write import cif_text
+from himatgen.crystals.io.write import cif_text
 from himatgen.potentials.results import Relaxation
-from himatgen.references.collection import Collection, Reference
+from himatgen.references.collection import Collection
+from himatgen.references.reference import Reference
 from himatgen.report import counts
+from himatgen.screening.artefacts import checked
 from himatgen.screening.candidate import Candidate, Submission
 from himatgen.screening.dedup import dedup
-from himatgen.screening.grading.grade import Grader
-from himatgen.screening.holes import checked
-from himatgen.screening.novelty import KnownStructures, novelty
+from himatgen.screening.novelty.grade import Grader
+from himatgen.screening.novelty.verdict import KnownStructures, novelty
 from himatgen.screening.relax import with_relaxation
 from himatgen.screening.validate import deal, validate
-from himatgen.tasks import load_task
 from toy import cubic
 
 LAYERED = ["Li", "Li", "Al", "Al"]

@@ -6,14 +6,14 @@ from types import SimpleNamespace
 from himatgen.config.knowledge import KnowledgeConfig
 from himatgen.tools.catalogue import call_tool
 from himatgen.tools.ledger import Ledger
-from himatgen.tools.workbench import Desk, Workbench
+from himatgen.tools.workbench import Assignment, Workbench
 
 
 class BareBench:
     def __init__(self, **knowledge):
         lab = SimpleNamespace(knowledge=KnowledgeConfig(**knowledge))
-        desk = Desk("data", "data", 1, 0, ("plan",), {}, ())
-        self.bench = Workbench(lab, None, Ledger(), desk)
+        assignment = Assignment("data", "data", 1, 0, ("plan",), {}, ())
+        self.bench = Workbench(lab, None, Ledger(), assignment)
 
     def add(self, structure):
         added = self.bench.add(structure, "build_from_cif", "plan", "test")

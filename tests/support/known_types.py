@@ -6,9 +6,10 @@ import pyarrow.parquet as pq
 from pymatgen.core import Lattice, Structure
 from scipy.spatial.transform import Rotation
 
-from himatgen.crystals.prototypes import prototype, prototypes
-from himatgen.references.collection import Collection, Reference
-from himatgen.screening.grading.index import TypeIndex, build_index
+from himatgen.crystals.build.prototypes import prototype, prototypes
+from himatgen.references.collection import Collection
+from himatgen.references.reference import Reference
+from himatgen.screening.novelty.index import TypeIndex, build_index
 
 
 def made(name, **swaps):

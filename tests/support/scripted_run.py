@@ -5,8 +5,8 @@ import random
 import re
 from pathlib import Path
 
-from himatgen.agents.briefing import make_briefing
 from himatgen.agents.settings import reply_settings
+from himatgen.agents.write_briefing import make_briefing
 from himatgen.config import AgentsConfig
 from himatgen.organisation.discussion import talk
 from himatgen.organisation.phase import representative_phase

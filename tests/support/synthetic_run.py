@@ -6,18 +6,18 @@ import numpy as np
 import pandas as pd
 
 from himatgen.config import RelaxationConfig
-from himatgen.crystals.prototypes import prototype
-from himatgen.crystals.write import cif_text
-from himatgen.properties.quantities import BUILT_IN
+from himatgen.config.quantities import BUILT_IN
+from himatgen.config.tasks import load_task
+from himatgen.crystals.build.prototypes import prototype
+from himatgen.crystals.io.write import cif_text
 from himatgen.references.collection import CollectionInfo
-from himatgen.report import candidates, counts, predictions, summary
+from himatgen.report import candidates, counts, summary
 from himatgen.report.lineage import Lineage, Remark, Revision, Submitted
 from himatgen.report.provenance import Basis, Provenance
 from himatgen.report.results import KEY, Results
-from himatgen.report.tables import write_csv
-from himatgen.screening.validation import Validation, error_lines
-from himatgen.storage import read_json, write_json, write_jsonl, write_table
-from himatgen.tasks import load_task
+from himatgen.screening import predict
+from himatgen.screening.accuracy import Validation, error_lines
+from himatgen.storage import read_json, write_csv, write_json, write_jsonl, write_table
 from toy import POTENTIAL
 
 GRADES = ["known", "distortion", "ordering", "substitution", "substitution", "new_framework"]
@@ -117,7 +117,7 @@ def write_run(
     troubled=None,
 ):
     """`methods` gives each method's columns in the summary; `text` is all that any agent says."""
-    columns = candidates.COLUMNS | predictions.CONDITION_COLUMNS | predictions.columns(BUILT_IN)
+    columns = candidates.COLUMNS | predict.CONDITION_COLUMNS | predict.columns(BUILT_IN)
     table = pd.DataFrame(rows, columns=list(columns)).astype(columns)
     write_table(folder / "candidates.parquet", "candidates", table)
     write_csv(folder / "candidates.csv", table)

@@ -8,14 +8,15 @@ import itertools
 import numpy as np
 from pymatgen.core import Lattice, Structure
 
-from himatgen.config import ReferencesConfig, RelaxationConfig
+from himatgen.config import RelaxationConfig
+from himatgen.config.references import ReferencesConfig
+from himatgen.config.tasks import load_task
 from himatgen.crystals.cell import Cell
 from himatgen.potentials.results import Evaluation, Relaxation
 from himatgen.potentials.spec import Potential
 from himatgen.references.load import load_collection
+from himatgen.screening.reference_selection import hull_energies
 from himatgen.screening.relaxed_references import RelaxedReferences
-from himatgen.screening.shortlist import hull_energies
-from himatgen.tasks import load_task
 from himatgen.tools.workbench import Laboratory
 
 POTENTIAL = Potential(

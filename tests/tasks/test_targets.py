@@ -4,18 +4,18 @@ import pandas as pd
 import pytest
 
 from himatgen.config.predictors import PredictorConfig
-from himatgen.crystals.edit import substitute
-from himatgen.crystals.prototypes import prototype
-from himatgen.crystals.volume import with_plausible_volume
-from himatgen.crystals.write import cif_text
+from himatgen.config.tasks import load_task
+from himatgen.crystals.build.edit import substitute
+from himatgen.crystals.build.prototypes import prototype
+from himatgen.crystals.build.volume import with_plausible_volume
+from himatgen.crystals.io.write import cif_text
 from himatgen.errors import HimatgenError
 from himatgen.properties.plugins import Predictors
-from himatgen.properties.quantities import Prediction
+from himatgen.properties.prediction import Prediction
 from himatgen.report import counts
-from himatgen.report.predictions import judged
 from himatgen.screening.candidate import Submission
+from himatgen.screening.predict import judged
 from himatgen.screening.validate import validate
-from himatgen.tasks import load_task
 
 HALIDE, HIGH_K = load_task("lead-free-halide"), load_task("high-k")
 

@@ -4,10 +4,10 @@ from pathlib import Path
 import pytest
 
 from himatgen.config import load_config
+from himatgen.config.tasks import load_task
+from himatgen.config.tasks.task import system_task
 from himatgen.errors import HimatgenError
-from himatgen.plan import Plan
-from himatgen.tasks import load_task
-from himatgen.tasks.task import system_task
+from himatgen.runtime.plan import Plan
 
 SIX = ["Al-Li-V", "Al-Cu-Mg", "Cs-Sn-Br", "Li-Ti-O", "Li-P-S", "Li-Ge-S"]
 GAP = "goal: Find one.\nconditions: [{property: band_gap, level: PBE, %s}]\n"

@@ -5,8 +5,8 @@ import pytest
 from pymatgen.core import Lattice, Structure
 
 from benches import BareBench
+from himatgen.crystals.build.slabs import Surface
 from himatgen.crystals.environments import find_bonds
-from himatgen.crystals.slabs import Surface
 
 
 def cubic(group, edge, species, coords):

@@ -3,11 +3,11 @@ import random
 
 import pytest
 
-from himatgen.crystals.write import cif_text
+from himatgen.crystals.io.write import cif_text
 from himatgen.tools.budget import shares
 from himatgen.tools.catalogue import CATALOGUE, call_tool
 from himatgen.tools.ledger import Ledger
-from himatgen.tools.workbench import Desk, Workbench
+from himatgen.tools.workbench import Assignment, Workbench
 from toy import ToyRelaxer, cubic
 
 CIF = cif_text(cubic(4.1, ["Li", "Al", "Al", "V"]), "test")
@@ -55,8 +55,10 @@ CALLS = {
 class Agent:
     def __init__(self, lab, share=5, ledger=None, domain="symmetry", phase=1):
         self.relaxer = ToyRelaxer()
-        desk = Desk(domain, domain, phase, share, ("plan", "q"), {"q": "data"}, ("data",))
-        self.bench = Workbench(lab, self.relaxer, ledger or Ledger(), desk)
+        assignment = Assignment(
+            domain, domain, phase, share, ("plan", "q"), {"q": "data"}, ("data",)
+        )
+        self.bench = Workbench(lab, self.relaxer, ledger or Ledger(), assignment)
 
     def __call__(self, tool, structure=None, **arguments):
         usual = {"cause": "plan", "structure_id": structure and structure["structure_id"]}

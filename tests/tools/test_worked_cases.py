@@ -10,18 +10,20 @@ from ase.build import bulk
 from pymatgen.core import Lattice, Structure
 from pymatgen.io.ase import AseAtomsAdaptor
 
-from himatgen.config import ReferencesConfig, RelaxationConfig
+from himatgen.config import RelaxationConfig
 from himatgen.config.knowledge import KnowledgeConfig
+from himatgen.config.references import ReferencesConfig
+from himatgen.config.tasks import load_task
 from himatgen.potentials.relaxer import Relaxer
 from himatgen.potentials.spec import resolve_potential
-from himatgen.references.collection import Collection, Reference
+from himatgen.references.collection import Collection
 from himatgen.references.load import load_collection
+from himatgen.references.reference import Reference
 from himatgen.screening.relaxed_references import RelaxedReferences
-from himatgen.tasks import load_task
 from himatgen.tools.catalogue import call_tool
 from himatgen.tools.laboratory import Laboratory
 from himatgen.tools.ledger import Ledger
-from himatgen.tools.workbench import Desk, Workbench
+from himatgen.tools.workbench import Assignment, Workbench
 
 TASK = load_task("high-k")
 
@@ -62,8 +64,8 @@ def place(request, tmp_path_factory):
 
 class Representative:
     def __init__(self, place, domain, phase=1, ledger=None, heard=("plan",), questions=None):
-        desk = Desk(domain, domain, phase, 10, heard, questions or {}, ("symmetry",))
-        self.bench = Workbench(*place[:2], ledger or Ledger(), desk)
+        assignment = Assignment(domain, domain, phase, 10, heard, questions or {}, ("symmetry",))
+        self.bench = Workbench(*place[:2], ledger or Ledger(), assignment)
 
     def __call__(self, tool, of=None, **arguments):
         arguments |= {"structure_id": of["structure_id"]} if of else {}

@@ -8,7 +8,7 @@ import threading
 
 import pytest
 
-from himatgen.agents.spending import spent_so_far
+from himatgen.agents.billing.account import spent_so_far
 from model_server import MODEL, ModelServer
 from project import HIMATGEN, Project
 from scripted_run import model, place

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from himatgen.agents.spending import spent_so_far
-from himatgen.crystals.write import cif_text
+from himatgen.agents.billing.account import spent_so_far
+from himatgen.crystals.io.write import cif_text
 from model_server import MODEL, REPORT, ModelServer
 from project import Project, jobs
 from toy import cubic

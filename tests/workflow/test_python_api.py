@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 import himatgen
-from himatgen.status import status_text
+from himatgen.runtime.status import status_text
 from toy import cubic
 
 BCC = [[0, 0, 0], [0.5, 0.5, 0.5]]

@@ -12,10 +12,10 @@ from collections import Counter
 import pytest
 import requests
 
-from himatgen.agents.spending import spent_so_far
+from himatgen.agents.billing.account import spent_so_far
 from himatgen.config import load_config
-from himatgen.estimate import estimate
 from himatgen.organisation.stage import Usage
+from himatgen.runtime.rehearsal import estimate
 from himatgen.storage import read_json
 from himatgen.tools.ledger import Ledger
 from local_model import CONTEXT_TOKENS, serving

@@ -11,8 +11,8 @@ import pandas as pd
 import pytest
 
 from himatgen import load_run
-from himatgen.crystals.read import read_structures
-from himatgen.status import status_text
+from himatgen.crystals.io.read import read_structures
+from himatgen.runtime.status import status_text
 from himatgen.storage import file_digest
 from project import HIMATGEN, Project, jobs
 

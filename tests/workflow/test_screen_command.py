@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from pymatgen.core import Lattice, Structure
 
-from himatgen.crystals.write import cif_text
+from himatgen.crystals.io.write import cif_text
 from project import himatgen, jobs
 from toy import cubic
 

@@ -6,7 +6,7 @@ import pytest
 from ase.build import bulk
 from pymatgen.io.ase import AseAtomsAdaptor
 
-from himatgen.crystals.write import cif_text
+from himatgen.crystals.io.write import cif_text
 from project import Project, jobs
 from toy import cubic
 

@@ -9,10 +9,10 @@ import pytest
 import yaml
 
 from himatgen.config import ComputeConfig
-from himatgen.crystals.edit import substitute
-from himatgen.crystals.prototypes import prototype
-from himatgen.crystals.volume import with_plausible_volume
-from himatgen.crystals.write import cif_text
+from himatgen.crystals.build.edit import substitute
+from himatgen.crystals.build.prototypes import prototype
+from himatgen.crystals.build.volume import with_plausible_volume
+from himatgen.crystals.io.write import cif_text
 from project import himatgen
 
 pytestmark = pytest.mark.long

@@ -2,7 +2,7 @@
 
 from himatgen.api import Run, load_run, predict_properties, screen_structures
 from himatgen.errors import HimatgenError
-from himatgen.launch import snakefile
+from himatgen.runtime.launch import snakefile
 
 __all__ = [
     "HimatgenError",

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import Any, Literal, Protocol, runtime_checkable
 
+from himatgen.agents.billing.tokens import Tokens
+from himatgen.agents.briefing import Briefing
 from himatgen.agents.domains import Domain
 from himatgen.agents.journal import Journal
 from himatgen.agents.messages import Message, Report
-from himatgen.agents.tokens import Tokens
-from himatgen.agents.told import Briefing
 from himatgen.storage import Record
 from himatgen.tools.ledger import Evidence
 

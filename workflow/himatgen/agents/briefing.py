@@ -1,45 +1,31 @@
-"""Writes what every agent is told at the start: the task, the known phases, the structure types."""
+"""What every agent is told at the start. `briefing.py` writes it."""
 
-from himatgen.agents.survey import best_hosts
-from himatgen.agents.told import Briefing, Template
-from himatgen.crystals.prototypes import prototypes
-from himatgen.crystals.symmetry import space_group
-from himatgen.screening.hull import atoms_in
-from himatgen.tools.laboratory import Laboratory
-from himatgen.tools.predicting import against_conditions
+from typing import Literal
 
-# The briefing opens every prompt. Representatives can look up the references beyond these.
-MAX_REFERENCES = 120
+from himatgen.config.tasks import Task
+from himatgen.storage import Record
 
 
-def _template(lab: Laboratory, name: str) -> Template:
-    structure = lab.reference_structure(name)
-    stored = lab.collection.listings[name].stored_e_above_hull if lab.task.is_open else None
-    return Template(
-        name=name,
-        atoms=atoms_in(structure),
-        space_group=space_group(structure)[1],
-        e_above_hull=None if lab.task.is_open else round(lab.distances[name], 3),
-        stored_e_above_hull=None if stored is None else round(stored, 3),
-        predicted=against_conditions(lab, structure).get("predicted"),
-    )
+class Template(Record):
+    """A structure that an idea can start from."""
+
+    name: str
+    atoms: dict[str, int]
+    space_group: int | None = None
+    bonding: Literal["metallic", "ionic"] | None = None
+    e_above_hull: float | None = None
+    # An open task has no hull yet, and gives the collection's own DFT figure instead.
+    stored_e_above_hull: float | None = None
+    predicted: dict[str, float | None] | None = None  # for the task's conditions
+
+    @property
+    def height_ev_per_atom(self) -> float:
+        return self.e_above_hull or self.stored_e_above_hull or 0.0
 
 
-def make_briefing(lab: Laboratory) -> Briefing:
-    if lab.task.is_open:
-        names = best_hosts(lab, MAX_REFERENCES)
-    else:
-        names = sorted(lab.distances, key=lambda n: (lab.distances[n], n))[:MAX_REFERENCES]
-    types = [
-        Template(
-            name=p.name, atoms=atoms_in(p.structure()), space_group=p.space_group, bonding=p.bonding
-        )
-        for p in prototypes().values()
-    ]
-    return Briefing(
-        task=lab.task,
-        collection=lab.collection.info.name,
-        potential=lab.references.potential.name,
-        references=tuple(_template(lab, name) for name in names),
-        prototypes=tuple(types),
-    )
+class Briefing(Record):
+    task: Task
+    collection: str
+    potential: str
+    references: tuple[Template, ...]
+    prototypes: tuple[Template, ...]

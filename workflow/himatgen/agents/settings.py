@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from himatgen.agents.briefing import Briefing
 from himatgen.agents.journal import CONTENT, bought_under, refuse_to_pay_again
-from himatgen.agents.told import Briefing
 from himatgen.config.agents import AgentsConfig
 from himatgen.errors import HimatgenError
 from himatgen.storage import digest

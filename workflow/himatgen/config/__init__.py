@@ -17,45 +17,15 @@ from himatgen.config.compute import ComputeConfig
 from himatgen.config.fields import Entries, Integer, Name, Number, Paths, Text, Url, describe_errors
 from himatgen.config.knowledge import KnowledgeConfig
 from himatgen.config.methods import WITHOUT_RESEARCHERS, MethodConfig
+from himatgen.config.potential import Family, PotentialConfig
 from himatgen.config.predictors import PredictorConfig
+from himatgen.config.quantities import BUILT_IN
+from himatgen.config.references import ReferencesConfig
+from himatgen.config.tasks.files import task_name
 from himatgen.errors import HimatgenError
-from himatgen.properties.quantities import BUILT_IN
 from himatgen.storage import Record
-from himatgen.tasks.files import task_name
 
 TaskName = Annotated[str, AfterValidator(task_name)]
-Family = Literal["mace", "sevennet", "chgnet"]
-PotentialName = Literal["sevennet-l3i5", "mace-mpa-0", "chgnet"]
-
-
-class MaceCheckpoint(Record):
-    path: Text
-    head: Text | None = None
-    # No default: only the user knows whether the checkpoint was trained on MP's PBE energies.
-    corrections: Literal["mp2020", "none"]
-
-
-PotentialConfig = Annotated[
-    Annotated[PotentialName, Tag("<name>")] | Annotated[MaceCheckpoint, Tag("<checkpoint>")],
-    Discriminator(lambda v: "<checkpoint>" if isinstance(v, dict | Record) else "<name>"),
-]
-
-
-class ReferencesConfig(Record):
-    source: Literal["bundled", "file", "mp-api", "mp-download"] = "bundled"
-    path: Text | None = None
-    extra: Paths = ()
-    url: Url | None = None
-
-    @model_validator(mode="after")
-    def _path_goes_with_file(self) -> Self:
-        if self.source == "file" and self.path is None:
-            raise ValueError("`source: file` needs `path`: a Parquet table or a folder")
-        if self.source != "file" and self.path is not None:
-            raise ValueError("`path` is only read with `source: file`; set that, or `path: null`")
-        if self.url is not None and not self.source.startswith("mp-"):
-            raise ValueError("`url` is only read with `source: mp-api` or `mp-download`")
-        return self
 
 
 class RelaxationConfig(Record):
@@ -166,7 +136,7 @@ class Config(Record):
         return 0 if method.method in WITHOUT_RESEARCHERS else method.researchers or self.researchers
 
     @property
-    def screening_potential(self) -> PotentialName | MaceCheckpoint:
+    def screening_potential(self) -> PotentialConfig:
         return self.screening.potential or self.potential
 
     @property

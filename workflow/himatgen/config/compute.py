@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 from platformdirs import user_cache_path
 from pydantic import Field
@@ -30,3 +30,10 @@ class ComputeConfig(Record):
     @property
     def cache_folder(self) -> Path:
         return Path(self.cache).expanduser() if self.cache else user_cache_path("himatgen")
+
+    def given(self, slurm_options: Iterable[str]) -> Self:
+        """With `device: auto` decided: a GPU that the job or its launcher asks for is used."""
+        if self.device != "auto":
+            return self
+        gpu = asks_for_gpu([*self.launcher, *slurm_options])
+        return self.model_copy(update={"device": "cuda" if gpu else "cpu"})

@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from himatgen.config.fields import Entries, Integer, Name, Text
+from himatgen.config.tasks.files import task_name
 from himatgen.storage import Record
-from himatgen.tasks.files import task_name
 
 DesignName = Literal[
     "himatgen",

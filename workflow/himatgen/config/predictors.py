@@ -7,7 +7,7 @@ from typing import Annotated
 from pydantic import Field
 
 from himatgen.config.fields import Text
-from himatgen.properties.quantities import Quantity
+from himatgen.config.quantities import Quantity
 from himatgen.storage import Record
 
 

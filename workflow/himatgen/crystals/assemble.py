@@ -14,7 +14,7 @@ from himatgen.errors import StructureError
 # Up to lawrencium: beyond it, a symbol is a misread group, as Nh is for NH3.
 ELEMENTS = frozenset(chemical_symbols[1:104])
 
-MAX_SITES = 2000
+MAX_READ_SITES = 2000
 MAX_STRUCTURES = 10_000  # in one file
 MAX_FILE_BYTES = 20_000_000
 MIN_LENGTH_ANGSTROM = 0.5
@@ -77,8 +77,8 @@ def checked_lattice(matrix: NDArray[np.float64]) -> NDArray[np.float64]:
 def check_site_count(count: int) -> None:
     if count < 1:
         raise StructureError("The structure has no atoms.")
-    if count > MAX_SITES:
-        raise StructureError(f"The cell has more than {MAX_SITES} sites. Give a smaller cell.")
+    if count > MAX_READ_SITES:
+        raise StructureError(f"The cell has more than {MAX_READ_SITES} sites. Give a smaller cell.")
 
 
 def check_structure_count(count: int) -> None:

@@ -10,8 +10,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from himatgen.crystals import formats
-from himatgen.crystals.inputs import input_files, short_names
+from himatgen.crystals.io import formats
+from himatgen.crystals.io.inputs import input_files, short_names
 from himatgen.errors import StructureError
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ def collect(paths: Sequence[str | Path]) -> Iterator[Found]:
 
 
 def _in_file(file: Path, source: str) -> Iterator[Found]:
-    from himatgen.crystals.unpack import archive_members, file_bytes
+    from himatgen.crystals.io.unpack import archive_members, file_bytes
 
     if formats.is_trajectory_archive(file):
         yield Found(source, None, _TRAJECTORY)
@@ -65,7 +65,7 @@ def _in_file(file: Path, source: str) -> Iterator[Found]:
 
 
 def _in_content(name: Path, source: str, load: Callable[[], bytes]) -> Iterator[Found]:
-    from himatgen.crystals.read import readings
+    from himatgen.crystals.io.read import readings
 
     try:
         if formats.is_archive(name):

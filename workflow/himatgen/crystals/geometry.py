@@ -15,7 +15,7 @@ from himatgen.errors import StructureError
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 
-MAX_SITES = 200
+MAX_CANDIDATE_SITES = 200
 MAX_EDGE_ANGSTROM = 500.0
 MIN_THICKNESS_ANGSTROM = 0.2
 VOLUME_PER_ATOM_RANGE = (3.0, 500.0)  # cubic angstrom; diamond has 5.7 and caesium 117
@@ -61,8 +61,9 @@ def require_crystal(structure: Structure) -> None:
 
 
 def _site_problem(structure: Structure) -> str | None:
-    if len(structure) > MAX_SITES:
-        return f"The cell has too many sites: {len(structure)}, and the limit is {MAX_SITES}."
+    if len(structure) > MAX_CANDIDATE_SITES:
+        limit = MAX_CANDIDATE_SITES
+        return f"The cell has too many sites: {len(structure)}, and the limit is {limit}."
     if not structure.is_ordered:
         return "The structure is disordered: it has partly occupied or mixed sites."
     if not all(Element.is_valid_symbol(site.specie.symbol) for site in structure):

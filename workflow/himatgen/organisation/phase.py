@@ -8,12 +8,12 @@ from himatgen.agents.messages import Report
 from himatgen.organisation.roster import Member
 from himatgen.organisation.stage import Stage
 from himatgen.potentials.relaxer import Relaxer
+from himatgen.potentials.workers import Workers
 from himatgen.storage import StrPath, read_json, write_json, write_jsonl
 from himatgen.tools.budget import shares
 from himatgen.tools.catalogue import call_tool
 from himatgen.tools.ledger import Ledger
-from himatgen.tools.workbench import Desk, Laboratory, Workbench
-from himatgen.workers import Workers
+from himatgen.tools.workbench import Assignment, Laboratory, Workbench
 
 # What an absent representative had built is kept, and its evidence still goes out.
 NO_REPORT = Report(summary="[The representative gave no report.]")
@@ -35,7 +35,7 @@ def representative_phase(
         turn = stage.turn(
             member, "phase", budget=share[member], portfolio=portfolio, other_domains=others
         )
-        desk = Desk(
+        assignment = Assignment(
             agent=member.name,
             domain=member.domain.name,
             phase=number,
@@ -46,7 +46,7 @@ def representative_phase(
             },
             other_domains=others,
         )
-        bench = Workbench(lab, relaxer, before, desk)
+        bench = Workbench(lab, relaxer, before, assignment)
         tools: CallTool = partial(call_tool, bench)
         if isinstance(stage.backend, PaidBackend):
             tools = JournalledTools(stage.backend.journal, turn, bench, stage.config.replay)

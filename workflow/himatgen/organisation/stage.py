@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from himatgen.agents.backend import Absent, Backend, PaidBackend, Step, Turn
-from himatgen.agents.choose import open_backend, role_at
+from himatgen.agents.backends import open_backend, role_at
+from himatgen.agents.billing.tokens import Tokens
+from himatgen.agents.briefing import Briefing
 from himatgen.agents.journal import Unplaced
 from himatgen.agents.messages import Kind, Message, Report
 from himatgen.agents.settings import content_settings
-from himatgen.agents.tokens import Tokens
-from himatgen.agents.told import Briefing
 from himatgen.config import AgentsConfig
 from himatgen.errors import HimatgenError
 from himatgen.organisation.roster import Member, Roster

@@ -4,8 +4,7 @@ import queue
 import threading
 from collections.abc import Mapping, Sequence
 
-from himatgen.errors import HimatgenError
-from himatgen.failures import LastingError, PassingError
+from himatgen.errors import HimatgenError, LastingError, PassingError
 from himatgen.potentials.process import Message, WorkerDied, WorkerProcess
 
 

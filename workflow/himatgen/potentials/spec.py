@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal, cast, get_args
 
-from himatgen.config import Family, MaceCheckpoint, PotentialName
+from himatgen.config.potential import Family, MaceCheckpoint, PotentialName
 from himatgen.errors import HimatgenError
 from himatgen.potentials.download import mace_mpa_0_path, recorded_hash
 from himatgen.potentials.process import worker_command, worker_environment

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from himatgen.properties.quantities import Prediction
-from himatgen.tasks import Task
+from himatgen.config.tasks import Task
+from himatgen.properties.prediction import Prediction
 
 Values = Mapping[str, float | None]
 

@@ -8,9 +8,10 @@ from collections.abc import Iterable, Sequence
 from pymatgen.core import Structure
 
 from himatgen.config.predictors import PredictorConfig
+from himatgen.config.quantities import BUILT_IN
 from himatgen.errors import HimatgenError
 from himatgen.properties.predict import predict_many
-from himatgen.properties.quantities import BUILT_IN, Prediction
+from himatgen.properties.prediction import Prediction
 from himatgen.storage import digest
 
 

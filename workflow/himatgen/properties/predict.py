@@ -8,7 +8,8 @@ from typing import TypeVar
 import numpy as np
 from pymatgen.core import DummySpecies, Structure
 
-from himatgen.crystals.assemble import MAX_SITES
+from himatgen.config.quantities import BUILT_IN
+from himatgen.crystals.assemble import MAX_READ_SITES
 from himatgen.crystals.geometry import Floats, cell_problem
 from himatgen.errors import HimatgenError, StructureError
 from himatgen.properties.elements import LAST, Elements
@@ -23,7 +24,7 @@ from himatgen.properties.perovskite import (
     corner_sharing_perovskite,
     halide_amounts,
 )
-from himatgen.properties.quantities import BUILT_IN, Prediction
+from himatgen.properties.prediction import Prediction
 from himatgen.properties.shipped import MODELS
 
 DENSITY, GAP, HALIDE_GAP = "density_g_cm3", "band_gap_ev", "band_gap_hse_soc_ev"
@@ -132,8 +133,10 @@ def _matter_problem(structure: Structure) -> str | None:
 
 
 def _crystal(structure: Structure) -> Crystal:
-    if len(structure) > MAX_SITES:
-        raise StructureError(f"The cell has {len(structure)} sites, and the limit is {MAX_SITES}.")
+    if len(structure) > MAX_READ_SITES:
+        raise StructureError(
+            f"The cell has {len(structure)} sites, and the limit is {MAX_READ_SITES}."
+        )
     if problem := _matter_problem(structure):
         raise StructureError(problem)
     if not structure.is_ordered:

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 import pandas as pd
 from pymatgen.core import Structure
 
+from himatgen.config.quantities import BUILT_IN
 from himatgen.properties.predict import predict_many
-from himatgen.properties.quantities import BUILT_IN, Prediction
+from himatgen.properties.prediction import Prediction
 
 _PARTS = {
     "low": "float64",

@@ -18,12 +18,12 @@ from ase.data import chemical_symbols
 from pymatgen.core import Structure
 
 from himatgen.crystals import chemistry
-from himatgen.crystals.prototypes import prototypes
+from himatgen.crystals.build.prototypes import prototypes
 from himatgen.crystals.symmetry import primitive
 from himatgen.references.collection import Collection
 from himatgen.references.table import low_rows
 
-MAX_SITES = 28
+MAX_HOST_SITES = 28
 MAX_EV_PER_ATOM = 0.05
 PRIOR_COUNTS = 10
 # What lowers the likelihood by a factor of e.
@@ -102,7 +102,7 @@ class Analogues:
     def _collection(self) -> Collection:
         if (table := self._own.info.whole_table) is None:
             return self._own
-        return Collection(self._own.info, low_rows(Path(table), MAX_SITES, MAX_EV_PER_ATOM))
+        return Collection(self._own.info, low_rows(Path(table), MAX_HOST_SITES, MAX_EV_PER_ATOM))
 
     @cached_property
     def _hosts(self) -> list[Host]:
@@ -110,7 +110,7 @@ class Analogues:
         hosts = [
             Host(name, {chemical_symbols[z]: n for z, n in sorted(Counter(numbers).items())}, high)
             for name, numbers, high in zip(*rows.to_pydict().values(), strict=True)
-            if 0 < len(numbers) <= MAX_SITES and (high or 0.0) <= MAX_EV_PER_ATOM
+            if 0 < len(numbers) <= MAX_HOST_SITES and (high or 0.0) <= MAX_EV_PER_ATOM
         ]
         for name, found in prototypes().items():
             hosts.append(

@@ -1,4 +1,4 @@
-"""Known structures: one as plain data, and many as a table that a run stores.
+"""Many known structures, as a table that a run stores.
 
 Arrow is imported only where it is used, so that stages that only talk start fast.
 """
@@ -9,48 +9,16 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import combinations
 from typing import TYPE_CHECKING, NamedTuple, Self
 
-from himatgen.crystals.cell import DECIMALS, Vector
 from himatgen.errors import HimatgenError
+from himatgen.references.reference import Reference, subsystems
 from himatgen.storage import Record, StrPath, replacing, stamp, unstamp
 
 if TYPE_CHECKING:
     import pyarrow as pa
-    from pymatgen.core import Structure
 
 KIND = "references"
-
-
-class Reference(Record):
-    reference_id: str
-    formula: str  # pymatgen's reduced formula
-    ordered: bool
-    lattice: tuple[Vector, Vector, Vector]  # rows, in angstrom
-    species: tuple[dict[str, float], ...]  # for each site, the occupancy by element
-    frac_coords: tuple[Vector, ...]
-
-    @classmethod
-    def from_structure(cls, reference_id: str, structure: Structure) -> Self:
-        # Rounded, so that the last bits of a machine's arithmetic do not change the hash.
-        return cls(
-            reference_id=reference_id,
-            formula=structure.composition.element_composition.reduced_formula,
-            ordered=structure.is_ordered,
-            lattice=(structure.lattice.matrix.round(DECIMALS) + 0.0).tolist(),
-            species=tuple(site.species.get_el_amt_dict() for site in structure),
-            frac_coords=((structure.frac_coords.round(DECIMALS) % 1).round(DECIMALS)).tolist(),
-        )
-
-    def to_structure(self) -> Structure:
-        from pymatgen.core import Structure  # Here, so that stages that only talk start fast.
-
-        return Structure(self.lattice, self.species, self.frac_coords)
-
-    @property
-    def elements(self) -> frozenset[str]:
-        return frozenset(element for site in self.species for element in site)
 
 
 class Listing(NamedTuple):
@@ -74,17 +42,6 @@ class CollectionInfo(Record):
     references: int
     # The table of every structure in the source, if that spans chemistry at large.
     whole_table: str | None = None
-
-
-def system_name(elements: Iterable[str]) -> str:
-    return "-".join(sorted(set(elements)))
-
-
-def subsystems(elements: Iterable[str]) -> list[str]:
-    """The names of a system and of every system within it, smallest first."""
-    symbols = sorted(set(elements))
-    sizes = range(1, len(symbols) + 1)
-    return ["-".join(part) for size in sizes for part in combinations(symbols, size)]
 
 
 class Collection:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy.optimize import linprog
 
-from himatgen.references.collection import subsystems, system_name
+from himatgen.references.reference import subsystems, system_name
 
 ON_HULL_EV_PER_ATOM = 1e-6
 

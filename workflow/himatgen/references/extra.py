@@ -6,9 +6,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from himatgen.crystals.assemble import ELEMENTS
-from himatgen.crystals.formats import structure_format
-from himatgen.references.files import path_part
+from himatgen.crystals.io.formats import structure_format
 from himatgen.references.rows import Part, Scope, content_digest, merged
+from himatgen.references.sources.files import path_part
 from himatgen.references.table import BATCH_ROWS, COLUMNS, HULL_COLUMNS, TABLE_SCHEMA, lowest_stored
 from himatgen.storage import FORMAT_VERSION, digest, file_digest, replacing
 

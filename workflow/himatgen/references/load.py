@@ -9,9 +9,10 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from himatgen.config import ReferencesConfig
-from himatgen.references.collection import Collection, system_name
+from himatgen.config.references import ReferencesConfig
+from himatgen.references.collection import Collection
 from himatgen.references.paths import files_under
+from himatgen.references.reference import system_name
 
 if TYPE_CHECKING:
     from himatgen.references.rows import Part, Scope
@@ -47,20 +48,20 @@ def load_collection(
 
 def _source(config: ReferencesConfig, scope: Scope, cache: Path) -> Part:
     if config.path is not None:
-        from himatgen.references.files import path_part
+        from himatgen.references.sources.files import path_part
 
         return path_part(config.path, "references.path", scope)
     if config.source == "mp-download":
-        from himatgen.references.mp_download import snapshot_part
+        from himatgen.references.sources.mp_download import snapshot_part
 
         return snapshot_part(config.url, scope, cache / config.source)
     if config.source == "mp-api":
-        from himatgen.references.mp_api import api_part
+        from himatgen.references.sources.mp_api import api_part
 
         systems = [name.split("-") for name in scope.names if name.count("-") < API_MAX_ELEMENTS]
         return api_part(config.url, systems, cache / config.source)
-    from himatgen.references.bundled import bundled_references
     from himatgen.references.rows import Part, to_rows
+    from himatgen.references.sources.bundled import bundled_references
 
     rows = to_rows((entry, None) for entry in bundled_references() if scope.holds(entry.elements))
     return Part(f"bundled {system_name(BUNDLED_ELEMENTS)}", rows)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from himatgen.crystals.formats import ACCEPTED, structure_format
+from himatgen.crystals.io.formats import ACCEPTED, structure_format
 from himatgen.errors import HimatgenError
 
 

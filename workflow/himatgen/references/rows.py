@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from ase.data import atomic_numbers, chemical_symbols
 
 from himatgen.errors import HimatgenError
-from himatgen.references.collection import Reference, system_name
+from himatgen.references.reference import Reference, system_name
 
 SCHEMA = pa.schema(
     {

@@ -14,7 +14,7 @@ from pymatgen.core.composition import Composition, reduce_formula
 from himatgen.crystals import assemble
 from himatgen.crystals.cell import DECIMALS
 from himatgen.errors import HimatgenError, StructureError
-from himatgen.references.collection import system_name
+from himatgen.references.reference import system_name
 from himatgen.references.rows import SCHEMA, Part, Scope
 
 TABLE_SCHEMA = pa.schema(
@@ -134,7 +134,7 @@ def _sound(batch: pa.RecordBatch, sites: Any, lattice: Any, positions: Any) -> b
     cells = lattice.reshape(-1, 3, 3)
     lengths = np.linalg.norm(cells, axis=2)
     return bool(
-        1 <= sites.min() <= sites.max() <= assemble.MAX_SITES
+        1 <= sites.min() <= sites.max() <= assemble.MAX_READ_SITES
         and np.isfinite(positions).all()
         and lengths.min() >= assemble.MIN_LENGTH_ANGSTROM
         and lengths.max() <= assemble.MAX_LENGTH_ANGSTROM

@@ -6,17 +6,16 @@ from typing import Any
 
 import pandas as pd
 
+from himatgen.config.quantities import BUILT_IN
 from himatgen.crystals.cell import Cell
-from himatgen.crystals.write import cif_text
+from himatgen.crystals.io.write import cif_text
 from himatgen.organisation.stage import Usage
-from himatgen.plan import Plan
-from himatgen.properties.quantities import BUILT_IN
-from himatgen.report import predictions
-from himatgen.report.tables import write_csv
+from himatgen.report.layout import Layout
+from himatgen.screening import predict
 from himatgen.screening.candidate import Candidate, read_candidates
 from himatgen.screening.imports import file_stem
 from himatgen.screening.relaxed_references import RelaxedReferences
-from himatgen.storage import StrPath, read_json, write_table
+from himatgen.storage import StrPath, read_json, write_csv, write_table
 
 COLUMNS = {
     "candidate_id": "string",
@@ -78,28 +77,28 @@ def _row(
 
 
 def run_candidates(
-    plan: Plan, parquet: StrPath, csv: StrPath, structures: StrPath, competing_phases: StrPath
+    layout: Layout, parquet: StrPath, csv: StrPath, structures: StrPath, competing_phases: StrPath
 ) -> None:
     folders = Path(structures), Path(competing_phases)
     for folder in folders:
         folder.mkdir(parents=True)
-    judged = {s: RelaxedReferences.read(plan.references("screening", s)) for s in plan.scopes}
+    judged = {s: RelaxedReferences.read(layout.references("screening", s)) for s in layout.scopes}
     rows = []
-    for trajectory in plan.trajectories:
+    for trajectory in layout.trajectories:
         references = judged[trajectory.scope]
         context = trajectory._asdict()
         context |= {
             "potential": references.potential.name,
             "collection": references.collection.name,
         }
-        for path in plan.stage_files(trajectory, "usage.json")[-1:]:
+        for path in layout.stage_files(trajectory, "usage.json")[-1:]:
             context |= read_json(path, "usage", Usage).model_dump(include={"backend", "model"})
-        predicted = predictions.read_predictions(plan.predictions(trajectory))
-        for row in read_candidates(plan.verdicts(trajectory)):
+        predicted = predict.read_predictions(layout.predictions(trajectory))
+        for row in read_candidates(layout.verdicts(trajectory)):
             properties = predicted[row.candidate_id].row() if row.relaxed else {}
             rows.append(properties | _row(row, references, *folders) | context)
-    quantities = [*BUILT_IN, *(own.quantity().column for own in plan.config.predictors)]
-    columns = COLUMNS | predictions.CONDITION_COLUMNS | predictions.columns(quantities)
+    quantities = [*BUILT_IN, *(own.quantity().column for own in layout.config.predictors)]
+    columns = COLUMNS | predict.CONDITION_COLUMNS | predict.columns(quantities)
     table = pd.DataFrame(rows, columns=list(columns)).astype(columns)
     write_table(parquet, "candidates", table)
     write_csv(csv, table)

@@ -7,10 +7,10 @@ from typing import Any
 
 import pandas as pd
 
-from himatgen.agents.spending import CallLog, Tally, charges
-from himatgen.agents.tokens import total
+from himatgen.agents.billing.account import CallLog, Tally, charges
+from himatgen.agents.billing.tokens import total
 from himatgen.organisation.stage import Usage, deliveries, read_messages
-from himatgen.plan import Plan, Trajectory
+from himatgen.report.layout import Layout, Trajectory
 from himatgen.storage import read_json
 from himatgen.tools.ledger import Ledger
 
@@ -38,13 +38,13 @@ def _bills(run_folder: Path, log_bytes: int) -> defaultdict[str, Tally]:
     return bills
 
 
-def _of_models(plan: Plan, trajectory: Trajectory, usages: list[Usage]) -> dict[str, Any]:
+def _of_models(layout: Layout, trajectory: Trajectory, usages: list[Usage]) -> dict[str, Any]:
     """The counts are of the replies that the run rests on. The cost is of all that was called."""
     used = total(usage.tokens for usage in usages if usage.tokens)
-    folder = Path(plan.folder).resolve()
+    folder = Path(layout.folder).resolve()
     log = CallLog(folder).path
     bills = _bills(folder, log.stat().st_size if log.exists() else 0)
-    spent = bills["/".join(map(str, trajectory))].spent(plan.config.agents.prices)
+    spent = bills["/".join(map(str, trajectory))].spent(layout.config.agents.prices)
     return {
         "model": " + ".join(dict.fromkeys(str(usage.model) for usage in usages)),
         "tokens": None if used.input is None or used.output is None else used.input + used.output,
@@ -61,14 +61,14 @@ def _of_models(plan: Plan, trajectory: Trajectory, usages: list[Usage]) -> dict[
     }
 
 
-def of_trajectory(plan: Plan, trajectory: Trajectory) -> dict[str, Any]:
-    usages = [read_json(p, "usage", Usage) for p in plan.stage_files(trajectory, "usage.json")]
-    sent = deliveries(read_messages(plan.stage_files(trajectory, "messages.jsonl")))
+def of_trajectory(layout: Layout, trajectory: Trajectory) -> dict[str, Any]:
+    usages = [read_json(p, "usage", Usage) for p in layout.stage_files(trajectory, "usage.json")]
+    sent = deliveries(read_messages(layout.stage_files(trajectory, "messages.jsonl")))
     return {
         **usages[-1].model_dump(include={"backend", "researchers"}),
-        **(_of_models(plan, trajectory, usages) if usages[-1].tokens else {}),
-        "design": plan.design(trajectory).name,
-        "relaxations": len(read_json(plan.ledger(trajectory), "ledger", Ledger).charged),
+        **(_of_models(layout, trajectory, usages) if usages[-1].tokens else {}),
+        "design": layout.design(trajectory).name,
+        "relaxations": len(read_json(layout.ledger(trajectory), "ledger", Ledger).charged),
         "minutes": round(sum(usage.seconds for usage in usages) / 60, 2),
         "pod_deliveries": sent["pod_report"],
         "deliveries": sent.total(),

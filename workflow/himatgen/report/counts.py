@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from himatgen.plan import Trajectory
+from himatgen.report.layout import Trajectory
 
 
 def of_trajectory(table: pd.DataFrame, trajectory: Trajectory) -> pd.DataFrame:

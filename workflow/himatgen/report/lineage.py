@@ -1,6 +1,6 @@
 """How each submitted structure came about, as `lineage.jsonl` stores it."""
 
-from himatgen.plan import Trajectory
+from himatgen.report.layout import Trajectory
 from himatgen.storage import Record, StrPath, read_jsonl
 
 

@@ -8,14 +8,14 @@ from typing import Any
 from pydantic import Field
 
 from himatgen.config import RelaxationConfig
-from himatgen.plan import Plan
+from himatgen.config.tasks import Task
 from himatgen.potentials.spec import Potential
 from himatgen.properties.shipped import models_digest
 from himatgen.references.collection import CollectionInfo
+from himatgen.report.layout import Layout
+from himatgen.screening.accuracy import Validation, error_lines, find_validation
 from himatgen.screening.relaxed_references import RelaxedReferences
-from himatgen.screening.validation import Validation, error_lines, find_validation
 from himatgen.storage import Record, StrPath, file_digest, read_json, write_json
-from himatgen.tasks import Task
 
 PACKAGES = ("himatgen", "snakemake", "pymatgen", "spglib", "ase", "numpy", "phonopy", "openai")
 
@@ -55,22 +55,22 @@ class Provenance(Record):
     predictors: dict[str, str] = Field(default_factory=dict)
 
 
-def run_provenance(plan: Plan, output: StrPath) -> None:
-    config = plan.config
-    screening = {s: Basis.read(plan.references("screening", s)) for s in plan.scopes}
-    tasks = dict.fromkeys(trajectory.task for trajectory in plan.searches)
-    second = [read_json(path, "potential", Potential) for path in plan.second_potential()]
-    validation = find_validation(screening[plan.scopes[0]].potential, config.compute.cache_folder)
+def run_provenance(layout: Layout, output: StrPath) -> None:
+    config = layout.config
+    screening = {s: Basis.read(layout.references("screening", s)) for s in layout.scopes}
+    tasks = dict.fromkeys(trajectory.task for trajectory in layout.searches)
+    second = [read_json(path, "potential", Potential) for path in layout.second_potential()]
+    validation = find_validation(screening[layout.scopes[0]].potential, config.compute.cache_folder)
     record = Provenance(
         written=datetime.now(UTC).isoformat(timespec="seconds"),
         versions={"python": platform.python_version()} | {p: version(p) for p in PACKAGES},
         settings=config.model_dump(mode="json"),
-        agents={task: Basis.read(plan.references("agents", task)) for task in tasks},
+        agents={task: Basis.read(layout.references("agents", task)) for task in tasks},
         screening=screening,
         second_potential=next(iter(second), None),
         potential_error=tuple(error_lines(validation, config.thresholds)),
         validation=validation,
-        tasks=plan.tasks,
+        tasks=layout.tasks,
         predictors={"shipped": models_digest()}
         | {str(own.quantity()): file_digest(own.file()) for own in config.predictors},
     )

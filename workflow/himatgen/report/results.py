@@ -7,13 +7,13 @@ from typing import Self
 
 import pandas as pd
 
-from himatgen.plan import ANY, Trajectory
-from himatgen.properties.quantities import BUILT_IN, Quantity
+from himatgen.config.quantities import BUILT_IN, Quantity
+from himatgen.config.tasks.task import STABILITY_GOAL_EV_PER_ATOM, Condition
+from himatgen.report.layout import ANY, Trajectory
 from himatgen.report.lineage import Lineage, read_lineages
 from himatgen.report.provenance import Provenance
 from himatgen.report.summary import COLUMNS
 from himatgen.storage import StrPath, read_json, read_table
-from himatgen.tasks.task import STABILITY_GOAL_EV_PER_ATOM, Condition
 
 KEY = list(Trajectory._fields)
 NO_MODEL = "rules, no language model"

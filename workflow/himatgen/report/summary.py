@@ -5,13 +5,12 @@ from typing import Any
 
 import pandas as pd
 
-from himatgen.plan import Plan
+from himatgen.config.tasks import Task
 from himatgen.report import cost, counts
+from himatgen.report.layout import Layout
 from himatgen.report.provenance import Provenance
-from himatgen.report.tables import write_csv
-from himatgen.screening.validation import Validation
-from himatgen.storage import StrPath, read_json, read_table
-from himatgen.tasks import Task
+from himatgen.screening.accuracy import Validation
+from himatgen.storage import StrPath, read_json, read_table, write_csv
 
 # What was not evaluated stays empty, never zero.
 COLUMNS = {
@@ -80,21 +79,25 @@ def _error(validation: Validation | None, threshold: float) -> dict[str, Any]:
 
 
 def run_summary(
-    plan: Plan, candidates: StrPath, provenance: StrPath, thresholds: Sequence[float], csv: StrPath
+    layout: Layout,
+    candidates: StrPath,
+    provenance: StrPath,
+    thresholds: Sequence[float],
+    csv: StrPath,
 ) -> None:
     table = read_table(candidates, "candidates")
     record = read_json(provenance, "provenance", Provenance)
     rows = []
-    for trajectory in plan.trajectories:
+    for trajectory in layout.trajectories:
         own, basis = counts.of_trajectory(table, trajectory), record.screening[trajectory.scope]
         row = trajectory._asdict()
         row |= {"potential": basis.potential.name, "collection": basis.collection.name}
-        if trajectory in plan.imports:
+        if trajectory in layout.imports:
             row["relaxations"] = len(counts.proposed(own))
         else:
-            row |= cost.of_trajectory(plan, trajectory)
+            row |= cost.of_trajectory(layout, trajectory)
         whole = basis.collection.whole_table is not None
-        task = plan.tasks.get(trajectory.task)
+        task = layout.tasks.get(trajectory.task)
         rows += [
             row | _counts(own, t, whole) | _targets(own, t, task) | _error(record.validation, t)
             for t in sorted(thresholds)

@@ -13,7 +13,7 @@ from pymatgen.core import Composition
 
 from himatgen.agents.messages import Idea, Message
 from himatgen.organisation.stage import read_messages
-from himatgen.plan import Plan, Trajectory
+from himatgen.report.layout import Layout, Trajectory
 from himatgen.report.lineage import Lineage, Remark, Revision, Submitted
 from himatgen.storage import StrPath, read_json, write_jsonl
 from himatgen.tools.ledger import Call, Entry, Ledger
@@ -211,10 +211,10 @@ def trace(trajectory: Trajectory, ledger: Ledger, messages: Iterable[Message]) -
     return Lineage(**trajectory._asdict(), submitted=submitted, revisions=revisions)
 
 
-def run_lineage(plan: Plan, output: StrPath) -> None:
+def run_lineage(layout: Layout, output: StrPath) -> None:
     def traced(trajectory: Trajectory) -> Lineage:
-        ledger = read_json(plan.ledger(trajectory), "ledger", Ledger)
-        messages = read_messages(plan.stage_files(trajectory, "messages.jsonl"))
+        ledger = read_json(layout.ledger(trajectory), "ledger", Ledger)
+        messages = read_messages(layout.stage_files(trajectory, "messages.jsonl"))
         return trace(trajectory, ledger, messages)
 
-    write_jsonl(output, "lineage", map(traced, plan.searches))
+    write_jsonl(output, "lineage", map(traced, layout.searches))

@@ -8,23 +8,23 @@ from functools import partial
 from pathlib import Path
 
 from himatgen.config import AuditConfig, RelaxationConfig
-from himatgen.crystals.match import same_structure
+from himatgen.crystals.compare.match import same_structure
 from himatgen.crystals.symmetry import primitive
 from himatgen.errors import StructureError
 from himatgen.potentials.relaxer import Relaxer
 from himatgen.potentials.spec import Potential
+from himatgen.potentials.workers import Workers
 from himatgen.progress import Progress
 from himatgen.references.collection import Collection
 from himatgen.screening import phonons
+from himatgen.screening.artefacts import checked
 from himatgen.screening.candidate import Candidate, read_candidates, write_candidates
-from himatgen.screening.holes import checked
 from himatgen.screening.hull import Hull
 from himatgen.screening.hull_screen import hull_screen
+from himatgen.screening.reference_selection import hull_energies
 from himatgen.screening.relax import with_relaxation
 from himatgen.screening.relaxed_references import RelaxedReferences
-from himatgen.screening.shortlist import hull_energies
 from himatgen.storage import StrPath, read_json
-from himatgen.workers import Workers
 
 PHONON_FMAX_EV_PER_ANGSTROM = 0.005
 _LATER = {"ordering": 1, "distortion": 1, "known": 2}

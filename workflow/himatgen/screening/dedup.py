@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from himatgen.crystals.match import Matchable, groups
+from himatgen.crystals.compare.match import Matchable, groups
 from himatgen.screening.candidate import Candidate, read_candidates, write_candidates
 from himatgen.storage import StrPath
 

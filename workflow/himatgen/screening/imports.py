@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from himatgen.crystals.collect import Found, collect
 from himatgen.crystals.geometry import geometry_problem
-from himatgen.crystals.write import cif_text
+from himatgen.crystals.io.write import cif_text
 from himatgen.screening.candidate import Submission
 from himatgen.storage import StrPath, digest, write_jsonl
 

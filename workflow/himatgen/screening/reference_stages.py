@@ -3,16 +3,17 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from himatgen.config import ReferencesConfig, RelaxationConfig
+from himatgen.config import RelaxationConfig
+from himatgen.config.references import ReferencesConfig
 from himatgen.errors import HimatgenError
 from himatgen.potentials.spec import Potential
+from himatgen.potentials.workers import Workers
 from himatgen.references.collection import Collection
 from himatgen.references.load import coverage_problem, load_collection
 from himatgen.screening.candidate import read_candidates
+from himatgen.screening.reference_selection import hull_energies, relax_named
 from himatgen.screening.relaxed_references import RelaxedReferences
-from himatgen.screening.shortlist import hull_energies, relax_named
 from himatgen.storage import StrPath, read_json
-from himatgen.workers import Workers
 
 
 def _uncovered(collection: Collection) -> dict[str, str]:

@@ -3,11 +3,11 @@
 from pymatgen.core import Composition
 
 from himatgen.potentials.results import Relaxation
+from himatgen.potentials.workers import Workers
+from himatgen.screening.artefacts import checked
 from himatgen.screening.candidate import Candidate, read_candidates, write_candidates
-from himatgen.screening.holes import checked
 from himatgen.screening.relaxed_references import RelaxedReferences
 from himatgen.storage import StrPath
-from himatgen.workers import Workers
 
 
 def with_relaxation(row: Candidate, result: Relaxation) -> Candidate:

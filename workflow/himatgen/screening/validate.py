@@ -6,13 +6,13 @@ from pathlib import Path
 
 from pymatgen.core import Composition, Structure
 
+from himatgen.config.tasks import Task
 from himatgen.crystals.cell import Cell
 from himatgen.crystals.geometry import geometry_problem
-from himatgen.crystals.read import parse_cif
+from himatgen.crystals.io.read import parse_cif
 from himatgen.errors import StructureError
 from himatgen.screening.candidate import Candidate, Submission, write_candidates
 from himatgen.storage import Record, StrPath, read_json, read_jsonl, write_json
-from himatgen.tasks import Task
 
 
 class _Systems(Record):

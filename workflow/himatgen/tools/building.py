@@ -6,9 +6,9 @@ from typing import Annotated
 from pydantic import Field
 from pymatgen.core import Structure
 
-from himatgen.crystals.prototypes import prototype
-from himatgen.crystals.symmetric_search import random_symmetric
-from himatgen.crystals.wyckoff import WyckoffSite, from_wyckoff
+from himatgen.crystals.build.prototypes import prototype
+from himatgen.crystals.build.symmetric_search import random_symmetric
+from himatgen.crystals.build.wyckoff import WyckoffSite, from_wyckoff
 from himatgen.screening.validate import read_single
 from himatgen.storage import Record
 from himatgen.tools.base import Cause, CifText, Name, Tool, Triple

@@ -12,9 +12,9 @@ from himatgen.tools import (
     inspection,
     look_up,
     predicting,
+    relaxing,
     searching,
     soft_modes,
-    spending,
     surfaces,
 )
 from himatgen.tools.base import Tool
@@ -48,11 +48,11 @@ _TOOLS: tuple[type[Tool], ...] = (
     predicting.PredictSynthesizability,
     searching.SearchSynthesis,
     searching.SearchLiterature,
-    spending.Evaluate,
-    spending.Relax,
-    spending.HullDistance,
+    relaxing.Evaluate,
+    relaxing.Relax,
+    relaxing.HullDistance,
     soft_modes.FollowSoftMode,
-    spending.Submit,
+    relaxing.Submit,
     correspondence.AskDomain,
     correspondence.AnswerQuestion,
 )
@@ -85,7 +85,7 @@ def call_tool(bench: Workbench, name: str, arguments: str) -> Result:
     bench.record(
         Call(
             result_id=result["result_id"],
-            agent=bench.desk.agent,
+            agent=bench.assignment.agent,
             tool=name[:100],
             arguments=arguments[:MAX_ARGUMENT_CHARACTERS],
             structure_id=result.get("structure_id"),

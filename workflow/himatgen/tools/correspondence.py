@@ -32,7 +32,7 @@ class AskDomain(LetterTool):
     domain: Name
 
     def run(self, bench: Workbench) -> Result:
-        others = bench.desk.other_domains
+        others = bench.assignment.other_domains
         if not others:
             raise ToolError("This is the last phase, so no one could answer.")
         if self.domain not in others:
@@ -47,7 +47,7 @@ class AnswerQuestion(LetterTool):
     question_id: Name
 
     def run(self, bench: Workbench) -> Result:
-        questions = bench.desk.questions
+        questions = bench.assignment.questions
         if self.question_id not in questions:
             raise ToolError(f"The questions put to you are: {', '.join(questions) or 'none'}.")
         return self.post(bench, questions[self.question_id], self.question_id)

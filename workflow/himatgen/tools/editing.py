@@ -3,10 +3,10 @@
 from pydantic import Field
 from pymatgen.core import Structure
 
-from himatgen.crystals import edit
-from himatgen.crystals.geometry import MAX_SITES
-from himatgen.crystals.orderings import orderings
-from himatgen.crystals.volume import with_plausible_volume
+from himatgen.crystals.build import edit
+from himatgen.crystals.build.orderings import orderings
+from himatgen.crystals.build.volume import with_plausible_volume
+from himatgen.crystals.geometry import MAX_CANDIDATE_SITES
 from himatgen.tools.base import EditTool, Name, Triple
 from himatgen.tools.budget import ToolError
 from himatgen.tools.substitution import Substitution
@@ -31,7 +31,7 @@ class SubstituteSites(EditTool):
     """Put an element on the sites with these indices. The cell stays."""
 
     name = "substitute_sites"
-    indices: list[int] = Field(min_length=1, max_length=MAX_SITES)
+    indices: list[int] = Field(min_length=1, max_length=MAX_CANDIDATE_SITES)
     element: Name
 
     def edit(self, structure: Structure) -> Structure:
@@ -56,7 +56,7 @@ class OrderSites(EditTool):
     name = "order_sites"
     element: Name
     replacement: Name | None = Field(description="null leaves the sites vacant.")
-    count: int = Field(ge=1, le=MAX_SITES)
+    count: int = Field(ge=1, le=MAX_CANDIDATE_SITES)
     cells: int = Field(1, ge=1, le=16)
     variant: int = Field(0, ge=0, le=50)
 
@@ -84,7 +84,7 @@ class RemoveSites(EditTool):
     """Remove the sites with these indices."""
 
     name = "remove_sites"
-    indices: list[int] = Field(min_length=1, max_length=MAX_SITES)
+    indices: list[int] = Field(min_length=1, max_length=MAX_CANDIDATE_SITES)
 
     def edit(self, structure: Structure) -> Structure:
         return edit.remove_sites(structure, self.indices)

@@ -4,10 +4,10 @@ from collections import Counter
 
 from pydantic import Field
 
+from himatgen.crystals.build.edit import voids
 from himatgen.crystals.cell import Cell
-from himatgen.crystals.edit import voids
 from himatgen.crystals.geometry import coordination_numbers, geometry_problem, shortest_distances
-from himatgen.screening.shortlist import atoms_to_evaluate
+from himatgen.screening.reference_selection import atoms_to_evaluate
 from himatgen.screening.validate import validity_problem
 from himatgen.tools.base import Name, Tool
 from himatgen.tools.budget import ToolError

@@ -10,20 +10,21 @@ from pymatgen.core import Structure
 
 from himatgen.config import Config
 from himatgen.config.knowledge import KnowledgeConfig
-from himatgen.crystals.familiarity import Familiar
+from himatgen.config.tasks import Task
+from himatgen.crystals.compare.misfit import KnownEnvironments
 from himatgen.crystals.symmetry import primitive
 from himatgen.potentials.relaxer import Relaxer
 from himatgen.properties.plugins import Predictors
+from himatgen.references.analogue_misfit import Fit, best_fitting
 from himatgen.references.analogues import Analogues
-from himatgen.references.collection import Collection, system_name
-from himatgen.references.fitting import Fit, best_fitting
+from himatgen.references.collection import Collection
 from himatgen.references.load import coverage_problem
+from himatgen.references.reference import system_name
 from himatgen.screening.hull import Hull
-from himatgen.screening.novelty import KnownStructures
+from himatgen.screening.novelty.verdict import KnownStructures
+from himatgen.screening.reference_selection import hull_energies
 from himatgen.screening.relaxed_references import RelaxedReferences
-from himatgen.screening.shortlist import hull_energies
 from himatgen.storage import StrPath
-from himatgen.tasks import Task
 from himatgen.tools.budget import ToolError
 
 FAMILIAR_EV_PER_ATOM = 0.03
@@ -88,21 +89,21 @@ class Laboratory:
             return self._regions[name]
 
     @cached_property
-    def familiar(self) -> Familiar:
+    def environments(self) -> KnownEnvironments:
         own = self.collection.within(self.task.elements)
         low = (name for name in own if self.distances.get(name, 1.0) <= FAMILIAR_EV_PER_ATOM)
-        return Familiar(self.task.elements, map(self.reference_structure, low))
+        return KnownEnvironments(self.task.elements, map(self.reference_structure, low))
 
     def misfit(self, structure: Structure) -> dict[str, float]:
         """As part of a tool's result. An open task has no system of its own to compare with."""
         if self.task.is_open or not structure.chemical_system_set <= set(self.task.elements):
             return {}
-        return {"environment_misfit": self.familiar.misfit(structure)}
+        return {"environment_misfit": self.environments.misfit(structure)}
 
     def fitting_analogues(self) -> list[Fit]:
         with self._fits_lock:  # All representatives ask at once, and it takes seconds.
             if self._fits is None:
-                self._fits = best_fitting(self.analogues, self.familiar)
+                self._fits = best_fitting(self.analogues, self.environments)
             return self._fits
 
     @cached_property

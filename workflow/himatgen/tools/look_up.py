@@ -7,15 +7,15 @@ from itertools import islice
 from pydantic import Field
 from pymatgen.core import Composition, Structure
 
+from himatgen.config.tasks import Condition
+from himatgen.crystals.build.prototypes import prototype
 from himatgen.crystals.geometry import geometry_problem
-from himatgen.crystals.prototypes import prototype
 from himatgen.references.collection import Listing
-from himatgen.screening.grading.form import Form
-from himatgen.screening.grading.grade import SAME_SITES
-from himatgen.screening.grading.overlay import overlays
-from himatgen.screening.grading.sites import Sites
+from himatgen.screening.novelty.form import Form
+from himatgen.screening.novelty.grade import SAME_SITES
+from himatgen.screening.novelty.overlay import overlays
+from himatgen.screening.novelty.sites import Sites
 from himatgen.storage import Record
-from himatgen.tasks import Condition
 from himatgen.tools.base import Name, Tool
 from himatgen.tools.budget import ToolError
 from himatgen.tools.laboratory import Laboratory

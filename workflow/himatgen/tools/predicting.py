@@ -7,7 +7,7 @@ from pymatgen.core import Structure
 
 from himatgen.crystals.geometry import geometry_problem
 from himatgen.properties.conditions import unmet, values_of
-from himatgen.properties.quantities import Prediction
+from himatgen.properties.prediction import Prediction
 from himatgen.tools.base import Name, Tool
 from himatgen.tools.budget import ToolError
 from himatgen.tools.laboratory import Laboratory

@@ -4,14 +4,14 @@ from pathlib import Path
 
 from pydantic import Field
 
-from himatgen.knowledge import text
-from himatgen.knowledge.catalogues import search_crossref, search_openalex
-from himatgen.knowledge.formulas import fixed_amounts
-from himatgen.knowledge.mp_recipes import fetch_recipes
-from himatgen.knowledge.papers import Library
-from himatgen.knowledge.recipes import read_recipes
-from himatgen.knowledge.service import Unavailable
-from himatgen.knowledge.tables import load_once
+from himatgen.literature import text
+from himatgen.literature.catalogues import search_crossref, search_openalex
+from himatgen.literature.formulas import fixed_amounts
+from himatgen.literature.mp_recipes import fetch_recipes
+from himatgen.literature.papers import Library
+from himatgen.literature.recipes import read_recipes
+from himatgen.literature.service import Unavailable
+from himatgen.literature.tables import load_once
 from himatgen.tools.base import Name, Tool
 from himatgen.tools.budget import ToolError
 from himatgen.tools.workbench import Result, Workbench

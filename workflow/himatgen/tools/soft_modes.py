@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from himatgen.crystals.edit import supercell
+from himatgen.crystals.build.edit import supercell
 from himatgen.crystals.symmetry import primitive
 from himatgen.screening.phonons import IMAGINARY_THZ, softest_mode
 from himatgen.tools.base import Cause, Name, Tool

@@ -5,11 +5,11 @@ from typing import Literal
 
 from pydantic import Field
 
-from himatgen.crystals.edit import present_element
+from himatgen.crystals.build.edit import present_element
+from himatgen.crystals.build.slabs import Face, Surface, Termination
 from himatgen.crystals.environments import Environment, environments
-from himatgen.crystals.geometry import MAX_SITES
-from himatgen.crystals.slabs import Face, Surface, Termination
-from himatgen.crystals.write import cif_text
+from himatgen.crystals.geometry import MAX_CANDIDATE_SITES
+from himatgen.crystals.io.write import cif_text
 from himatgen.tools.base import Name, Tool
 from himatgen.tools.budget import ToolError
 from himatgen.tools.workbench import Result, Workbench
@@ -27,7 +27,9 @@ class LocalEnvironments(Tool):
     name = "local_environments"
     structure_id: Name
     element: Name | None = Field(None, description="Only this element's sites; null for all.")
-    indices: list[int] = Field([], max_length=MAX_SITES, description="Only these; empty for all.")
+    indices: list[int] = Field(
+        [], max_length=MAX_CANDIDATE_SITES, description="Only these; empty for all."
+    )
 
     def run(self, bench: Workbench) -> Result:
         structure = bench.structure(self.structure_id)

@@ -8,8 +8,8 @@ import numpy as np
 from pymatgen.core import Structure
 
 from himatgen.crystals.cell import Cell
-from himatgen.crystals.geometry import MAX_SITES, geometry_problem
-from himatgen.crystals.match import Matchable
+from himatgen.crystals.compare.match import Matchable
+from himatgen.crystals.geometry import MAX_CANDIDATE_SITES, geometry_problem
 from himatgen.crystals.symmetry import space_group
 from himatgen.potentials.relaxer import Relaxer
 from himatgen.potentials.results import Evaluation, Relaxation
@@ -36,7 +36,7 @@ class Letter(Record):
 
 
 @dataclass(frozen=True)
-class Desk:
+class Assignment:
     """Who works at a bench, and what it may cite or answer."""
 
     agent: str
@@ -56,9 +56,11 @@ class Effects(Record):
 
 
 class Workbench:
-    def __init__(self, lab: Laboratory, relaxer: Relaxer, ledger: Ledger, desk: Desk) -> None:
-        self.lab, self.desk = lab, desk
-        self.account = Account(desk.share, ledger.charged)
+    def __init__(
+        self, lab: Laboratory, relaxer: Relaxer, ledger: Ledger, assignment: Assignment
+    ) -> None:
+        self.lab, self.assignment = lab, assignment
+        self.account = Account(assignment.share, ledger.charged)
         self.letters: list[Letter] = []
         self._relaxer, self._start = relaxer, ledger
         self._entries = {entry.structure_id: entry for entry in ledger.entries}
@@ -68,7 +70,9 @@ class Workbench:
 
     def step_id(self, prefix: str) -> str:
         """The id of what the current call makes. It depends on no other agent, so not on timing."""
-        return f"{prefix}-{self.desk.domain}-{self.desk.phase}-{len(self._calls) + 1:03d}"
+        return (
+            f"{prefix}-{self.assignment.domain}-{self.assignment.phase}-{len(self._calls) + 1:03d}"
+        )
 
     def additions(self) -> Ledger:
         return Ledger(
@@ -135,23 +139,25 @@ class Workbench:
 
     def check_cause(self, cause: str) -> None:
         results = (call.result_id for call in (*self._start.calls, *self._calls))
-        if cause not in self.desk.message_ids and cause not in results:
+        if cause not in self.assignment.message_ids and cause not in results:
             raise ToolError(
                 f"cause {cause!r} is neither a message_id that you received nor a result_id. "
-                f"Your latest messages are: {_some(reversed(self.desk.message_ids))}."
+                f"Your latest messages are: {_some(reversed(self.assignment.message_ids))}."
             )
 
     def add(
         self, structure: Structure, tool: str, cause: str, source: Entry | str, paid: bool = False
     ) -> Result:
         """Enter a structure. `source` is its parent, or else names where it came from."""
-        if not 0 < len(structure) <= MAX_SITES:
-            raise ToolError(f"That gives {len(structure)} sites; a cell holds 1 to {MAX_SITES}.")
+        if not 0 < len(structure) <= MAX_CANDIDATE_SITES:
+            raise ToolError(
+                f"That gives {len(structure)} sites; a cell holds 1 to {MAX_CANDIDATE_SITES}."
+            )
         cell = Cell.from_structure(structure)
         parent = source if isinstance(source, Entry) else None
         entry = Entry(
             structure_id=self.step_id("s"),
-            agent=self.desk.agent,
+            agent=self.assignment.agent,
             tool=tool,
             origin=source.origin if isinstance(source, Entry) else source,
             parent=parent.structure_id if parent else None,

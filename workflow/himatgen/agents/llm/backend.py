@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from himatgen.agents.backend import CallTool, Step, Turn
+from himatgen.agents.billing.tokens import Tokens, total
 from himatgen.agents.journal import Journal
 from himatgen.agents.llm.apis import Request
 from himatgen.agents.llm.dialogue import Dialogue
@@ -10,7 +11,6 @@ from himatgen.agents.llm.prompt import Prompts
 from himatgen.agents.llm.schemas import report_schema
 from himatgen.agents.llm.server import Server
 from himatgen.agents.messages import Report
-from himatgen.agents.tokens import Tokens, total
 from himatgen.config.agents import AgentsConfig
 
 

@@ -9,11 +9,11 @@ from typing import TypeVar
 from pydantic import ValidationError
 
 from himatgen.agents.backend import Absent, Turn
+from himatgen.agents.billing.tokens import Tokens
 from himatgen.agents.journal import Entry, Journal, Reply
 from himatgen.agents.llm import first_release
 from himatgen.agents.llm.apis import Json, Request
 from himatgen.agents.llm.server import Server
-from himatgen.agents.tokens import Tokens
 from himatgen.config.agents import AgentsConfig
 from himatgen.config.fields import describe_errors
 from himatgen.errors import HimatgenError

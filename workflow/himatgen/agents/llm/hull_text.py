@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from itertools import combinations, product
 
-from himatgen.agents.told import Briefing
+from himatgen.agents.briefing import Briefing
 
 ON_HULL_EV_PER_ATOM = 0.001
 MAX_ATOMS = 6  # in the formula of a gap

@@ -11,12 +11,12 @@ from typing import Any
 import yaml
 
 from himatgen.agents.backend import Turn
+from himatgen.agents.briefing import Briefing
 from himatgen.agents.llm import render
 from himatgen.agents.llm.apis import Json
 from himatgen.agents.llm.hull_text import hull_text
 from himatgen.agents.llm.schemas import outline, strict_schema
 from himatgen.agents.messages import Report
-from himatgen.agents.told import Briefing
 from himatgen.config.agents import AgentsConfig
 
 _TOLD_IN_WORDS = ("briefing", "agent", "seat", "domain", "memory", "inbox", "design")

@@ -10,11 +10,11 @@ import openai
 
 from himatgen import progress
 from himatgen.agents.backend import Absent
+from himatgen.agents.billing.meter import Meter
 from himatgen.agents.journal import Reply
 from himatgen.agents.llm.apis import APIS, Json, Request
 from himatgen.agents.llm.connection import Connection
 from himatgen.agents.llm.faults import Fault, fault_of
-from himatgen.agents.meter import Meter
 from himatgen.agents.settings import require_cap
 from himatgen.config.agents import AgentsConfig
 from himatgen.errors import HimatgenError

@@ -4,7 +4,7 @@ import threading
 
 from himatgen.agents.backend import CallTool, Turn
 from himatgen.agents.messages import Report
-from himatgen.agents.rules.knowledge import Knowledge
+from himatgen.agents.rules.first_guess import Knowledge
 from himatgen.agents.rules.ranking import Ranker
 from himatgen.agents.rules.representative import Representative
 from himatgen.agents.rules.researcher import STEPS

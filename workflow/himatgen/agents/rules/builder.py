@@ -7,9 +7,9 @@ from typing import Any
 
 from himatgen.agents.backend import CallTool
 from himatgen.agents.messages import Edit, Idea
+from himatgen.config.tasks import Task
 from himatgen.crystals.chemistry import atoms_of
 from himatgen.properties.conditions import shortfall
-from himatgen.tasks import Task
 
 Result = dict[str, Any]
 MAX_VARIANTS = 3

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from himatgen.agents.briefing import Template
 from himatgen.agents.messages import Idea
-from himatgen.agents.rules.knowledge import MARGIN, Assessment, Knowledge
-from himatgen.agents.told import Template
+from himatgen.agents.rules.first_guess import MARGIN, Assessment, Knowledge
 from himatgen.properties.conditions import shortfall
 from himatgen.tools.ledger import Evidence
 

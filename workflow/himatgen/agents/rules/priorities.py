@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 
 from himatgen.agents.messages import Idea
-from himatgen.agents.rules.knowledge import Assessment
+from himatgen.agents.rules.first_guess import Assessment
 from himatgen.crystals.chemistry import mass
 
 

@@ -9,8 +9,8 @@ from functools import cache
 
 from himatgen.agents.backend import Turn
 from himatgen.agents.messages import Idea, Message
+from himatgen.agents.rules.first_guess import Assessment, Knowledge
 from himatgen.agents.rules.judgement import Judge
-from himatgen.agents.rules.knowledge import Assessment, Knowledge
 from himatgen.agents.rules.priorities import NO_TASTE, TASTES
 from himatgen.crystals.chemistry import atoms_of
 

@@ -4,21 +4,21 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from functools import cache
 
+from himatgen.agents.briefing import Template
 from himatgen.agents.messages import Edit, Idea
 from himatgen.agents.rules.routes import Start
-from himatgen.agents.told import Template
+from himatgen.config.tasks import Task
 from himatgen.crystals.chemistry import (
     cell_formula,
     charge_imbalance,
     roles,
     unlikeness,
 )
-from himatgen.tasks import Task
 from himatgen.tools.substitution import Substitution
 
 RELATIVES = 6
 MAX_UNLIKENESS = 1.2
-MAX_SITES = 20
+MAX_IDEA_SITES = 20
 
 
 @cache
@@ -68,7 +68,7 @@ def _partial(
                 continue
             atoms = _replaced(atoms, *mend, count)
             edits.append(Edit(action="order", element=mend[0], other=mend[1], count=count))
-        if atoms.total() <= MAX_SITES:
+        if atoms.total() <= MAX_IDEA_SITES:
             yield Idea(
                 formula=cell_formula(atoms), start=start, template=host.name, edits=tuple(edits)
             )

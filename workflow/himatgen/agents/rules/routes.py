@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal
 
+from himatgen.agents.briefing import Template
 from himatgen.agents.messages import Edit, Idea
-from himatgen.agents.told import Template
 from himatgen.crystals.chemistry import (
     MIXED_VALENCE,
     anions,

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
+from himatgen.agents.briefing import Template
 from himatgen.agents.messages import Idea
 from himatgen.agents.rules.builder import Builder, Result
 from himatgen.agents.rules.judgement import Judge
 from himatgen.agents.rules.prospects import Lead
 from himatgen.agents.rules.ranking import Ranker
-from himatgen.agents.told import Template
 from himatgen.crystals.chemistry import atoms_of, cell_formula
 from himatgen.tools.ledger import Evidence
 from himatgen.tools.substitution import Substitution

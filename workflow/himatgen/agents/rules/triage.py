@@ -14,8 +14,8 @@ from scipy.linalg import cho_factor, cho_solve
 from scipy.special import ndtr
 
 from himatgen.agents.messages import Idea
+from himatgen.agents.rules.first_guess import Knowledge
 from himatgen.agents.rules.judgement import FAILED_EV_PER_ATOM
-from himatgen.agents.rules.knowledge import Knowledge
 from himatgen.crystals.chemistry import has_usual_charges
 from himatgen.tools.ledger import Evidence
 

@@ -11,19 +11,19 @@ from ase.data import chemical_symbols
 from scipy.special import expit
 from threadpoolctl import threadpool_limits
 
+from himatgen.config.quantities import BUILT_IN
 from himatgen.crystals.geometry import Floats
 from himatgen.errors import HimatgenError
 from himatgen.properties.elements import LAST, tabulate
 from himatgen.properties.features import STRUCTURAL
 from himatgen.properties.fitting.calibration import conformal_weights, domain_of, share_bounds
 from himatgen.properties.fitting.halide_gap import at_level, fit_process, halide_rows
-from himatgen.properties.fitting.recipes import RECIPES, SPLIT, Recipe
 from himatgen.properties.fitting.scoring import METRICS, figures, metric, on_scale
+from himatgen.properties.fitting.specifications import RECIPES, SPLIT, Recipe
 from himatgen.properties.fitting.tables import STRUCTURES, Describer, Rows, columns_of, table_path
 from himatgen.properties.model import Model, save_arrays
 from himatgen.properties.perovskite import B_SITE, X_SITE
 from himatgen.properties.predict import HALIDE_GAP, OXIDE_DIELECTRIC, refusals
-from himatgen.properties.quantities import BUILT_IN
 from himatgen.properties.shipped import CARD, Card
 from himatgen.storage import file_digest, write_json
 

@@ -8,9 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from himatgen.report.figures.looks import Look, add_legend
+from himatgen.report.figures.drawing import Drawing, say
+from himatgen.report.figures.method_styles import MethodStyle, add_legend
 from himatgen.report.figures.replicates import MEASURES, YIELDS, averaged, interval_note, over_tasks
-from himatgen.report.figures.sheet import Sheet, say
 from himatgen.report.results import Results, title
 
 BAR_INCHES = 0.4
@@ -28,11 +28,15 @@ def _number(value: float, _position: object = None) -> str:
 
 
 def _panel(
-    axes: Axes, rows: pd.DataFrame, slots: pd.DataFrame, looks: Mapping[str, Look], inches: float
+    axes: Axes,
+    rows: pd.DataFrame,
+    slots: pd.DataFrame,
+    styles: Mapping[str, MethodStyle],
+    inches: float,
 ) -> None:
     rows = slots.merge(rows)
     known = rows[rows.n > 0]
-    axes.bar(known.x, known["mean"], 0.86, color=[looks[name].colour for name in known.method])
+    axes.bar(known.x, known["mean"], 0.86, color=[styles[name].colour for name in known.method])
     spread = known[known.n > 1]
     axes.vlines(spread.x, spread.low, spread.high, color="k", lw=0.9)
     characters = (inches - 0.6) / (slots.x.max() + 2) / 0.065  # that fit above one bar
@@ -70,7 +74,7 @@ def _panel(
     axes.yaxis.set_major_formatter(FuncFormatter(_number))
 
 
-def bar_chart(table: pd.DataFrame, looks: Mapping[str, Look], heading: str) -> Figure:
+def bar_chart(table: pd.DataFrame, styles: Mapping[str, MethodStyle], heading: str) -> Figure:
     slots = table[["scope", "method"]].drop_duplicates()
     gaps = pd.factorize(slots.scope)[0]
     slots = slots.assign(gap=gaps).sort_values("gap", kind="stable")
@@ -85,11 +89,15 @@ def bar_chart(table: pd.DataFrame, looks: Mapping[str, Look], heading: str) -> F
     figure.suptitle(f"{heading} ({title(slots.scope.iloc[0])})" if alone else heading)
     for index, measure in enumerate(measures, start=1):
         axes = figure.add_subplot(rows, columns, index, title=MEASURES[measure])
-        _panel(axes, table[table.measure == measure], slots, looks, figure.get_figwidth() / columns)
+        _panel(
+            axes, table[table.measure == measure], slots, styles, figure.get_figwidth() / columns
+        )
     if not measures:
         say(figure.add_subplot(xticks=[], yticks=[]), "Not evaluated")
     if not alone:
-        add_legend(figure, {name: Look(looks[name].colour, "s") for name in slots.method.unique()})
+        add_legend(
+            figure, {name: MethodStyle(styles[name].colour, "s") for name in slots.method.unique()}
+        )
     return figure
 
 
@@ -98,35 +106,39 @@ def _note(table: pd.DataFrame) -> str:
     return interval_note(table) + (" n/e: not evaluated." if (drawn.n == 0).any() else "")
 
 
-def counts(results: Results, looks: Mapping[str, Look], threshold: float) -> Sheet:
+def counts(results: Results, styles: Mapping[str, MethodStyle], threshold: float) -> Drawing:
     measures, runs = ["relaxations", "proposed", "su", *YIELDS], results.at(threshold)
     means, note = over_tasks(results.searches(runs), measures)
     table = averaged(pd.concat([runs, means]), ["scope", "method"], measures)
-    figure = bar_chart(table, looks, f"What each method spent and found, at {threshold:g} eV/atom")
+    figure = bar_chart(table, styles, f"What each method spent and found, at {threshold:g} eV/atom")
     note += " An import's budget is its valid structures." if results.imported else ""
-    return Sheet(figure, table.assign(threshold=threshold), f"{TERMS}{note} {_note(table)}")
+    return Drawing(figure, table.assign(threshold=threshold), f"{TERMS}{note} {_note(table)}")
 
 
 def _costs(
-    results: Results, looks: Mapping[str, Look], measures: Sequence[str], heading: str, note: str
-) -> Sheet:
+    results: Results,
+    styles: Mapping[str, MethodStyle],
+    measures: Sequence[str],
+    heading: str,
+    note: str,
+) -> Drawing:
     runs = results.searches(results.trajectories)
     means, over = over_tasks(runs, measures)
     drawn = averaged(means if len(means) else runs, ["scope", "method"], measures)
     table = averaged(pd.concat([runs, means]), ["scope", "method"], measures)
-    return Sheet(bar_chart(drawn, looks, heading), table, f"{note}{over} {_note(drawn)}")
+    return Drawing(bar_chart(drawn, styles, heading), table, f"{note}{over} {_note(drawn)}")
 
 
-def communication(results: Results, looks: Mapping[str, Look]) -> Sheet:
+def communication(results: Results, styles: Mapping[str, MethodStyle]) -> Drawing:
     measures = ["pod_deliveries", "deliveries", "tokens", "output_tokens"]
     counted = results.summary.tokens.notna().any()
     note = "Tokens are as the server counted them." if counted else "No tokens were counted."
-    return _costs(results, looks, measures, "Communication in one trajectory", note)
+    return _costs(results, styles, measures, "Communication in one trajectory", note)
 
 
-def run_time(results: Results, looks: Mapping[str, Look]) -> Sheet:
+def run_time(results: Results, styles: Mapping[str, MethodStyle]) -> Drawing:
     note = (
         "Wall time of the search's stages, without the screening. It depends on the machine, its "
         "load, and what the relaxation cache already held."
     )
-    return _costs(results, looks, ["minutes"], "Run time of one trajectory", note)
+    return _costs(results, styles, ["minutes"], "Run time of one trajectory", note)

@@ -8,11 +8,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullLocator
 
-from himatgen.plan import Trajectory
 from himatgen.report import counts
-from himatgen.report.figures.looks import Look, add_legend, key
+from himatgen.report.figures.drawing import GREY, Drawing
+from himatgen.report.figures.method_styles import MethodStyle, add_legend, key
 from himatgen.report.figures.replicates import MEASURES, YIELDS, averaged, interval_note
-from himatgen.report.figures.sheet import GREY, Sheet
+from himatgen.report.layout import Trajectory
 from himatgen.report.results import KEY, NO_MODEL, Results, title
 
 Panels = dict[tuple[str, str], Axes]
@@ -35,7 +35,11 @@ def _found(table: pd.DataFrame, threshold: float) -> dict[str, pd.DataFrame]:
 
 
 def _curves(
-    table: pd.DataFrame, x: str, label: str, looks: Mapping[str, Look], series: str = "method"
+    table: pd.DataFrame,
+    x: str,
+    label: str,
+    styles: Mapping[str, MethodStyle],
+    series: str = "method",
 ) -> tuple[Figure, Panels]:
     """A row of panels for each task, and a column for each measure that was evaluated."""
     table = table[table.n > 0]
@@ -50,25 +54,27 @@ def _curves(
         axes.set_title(f"{title(str(scope))}: {MEASURES[str(measure)]}")
         axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=True))
         for order, (name, line) in enumerate(rows.groupby(series, sort=False)):
-            look, line = looks[str(name)], line.sort_values(x)
+            style, line = styles[str(name)], line.sort_values(x)
             every = max(1, len(line) // 6)
             line = line.astype({x: float})
             # Each line has its markers elsewhere, so that their intervals do not hide each other.
             marked = line.iloc[order % every :: every]
-            axes.plot(line[x], line["mean"], color=look.colour, lw=1.3)
-            axes.plot(marked[x], marked["mean"], look.marker, color=look.colour, ms=4)
+            axes.plot(line[x], line["mean"], color=style.colour, lw=1.3)
+            axes.plot(marked[x], marked["mean"], style.marker, color=style.colour, ms=4)
             if every > 1 and rows[series].nunique() <= MAX_BANDS:
-                axes.fill_between(line[x], line.low, line.high, color=look.colour, alpha=0.15, lw=0)
+                axes.fill_between(
+                    line[x], line.low, line.high, color=style.colour, alpha=0.15, lw=0
+                )
             else:
-                axes.vlines(marked[x], marked.low, marked.high, color=look.colour, lw=0.7)
+                axes.vlines(marked[x], marked.low, marked.high, color=style.colour, lw=0.7)
     for (scope, _), axes in panels.items():
         top = np.nanmax(table.loc[table.scope == scope, ["mean", "high"]].to_numpy())
         axes.set_ylim(-0.02 * max(top, 1), 1.06 * max(top, 1))
     return figure, panels
 
 
-def _shown(table: pd.DataFrame, looks: Mapping[str, Look]) -> dict[str, Look]:
-    return {name: looks[name] for name in table.method.unique()}
+def _shown(table: pd.DataFrame, styles: Mapping[str, MethodStyle]) -> dict[str, MethodStyle]:
+    return {name: styles[name] for name in table.method.unique()}
 
 
 def _note(table: pd.DataFrame) -> str:
@@ -77,7 +83,7 @@ def _note(table: pd.DataFrame) -> str:
     return f"{DISTINCT_NOTE if graded else ungraded} {interval_note(table)}"
 
 
-def against_threshold(results: Results, looks: Mapping[str, Look]) -> Sheet:
+def against_threshold(results: Results, styles: Mapping[str, MethodStyle]) -> Drawing:
     runs = results.trajectories.set_index(KEY)
     steps = np.arange(0, max(0.2, *results.thresholds) + 1e-9, 0.01).round(2)
     parts = []
@@ -88,13 +94,13 @@ def against_threshold(results: Results, looks: Mapping[str, Look]) -> Sheet:
             part[measure] = counted.where(runs[measure].notna())
         parts.append(part.reset_index())
     table = averaged(pd.concat(parts), ["scope", "method", "threshold"], YIELDS)
-    figure, panels = _curves(table, "threshold", "Threshold (eV/atom above the hull)", looks)
+    figure, panels = _curves(table, "threshold", "Threshold (eV/atom above the hull)", styles)
     figure.suptitle("SUN against the stability threshold")
     for axes in panels.values():
         axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
         for threshold in results.thresholds:
             axes.axvline(threshold, color=GREY, ls=":", lw=0.8, zorder=0)
-    note, shown, quoted = _note(table), _shown(table, looks), []
+    note, shown, quoted = _note(table), _shown(table, styles), []
     for scope in results.scopes:
         if count := PAPER_SUN.get("-".join(sorted(scope.split("-")))):
             axes = panels[scope, "sun"]
@@ -104,7 +110,7 @@ def against_threshold(results: Results, looks: Mapping[str, Look]) -> Sheet:
     add_legend(figure, shown, [key(PAPER, "k", "*", hollow=True)] if quoted else [])
     if quoted:
         table = pd.concat([table, pd.DataFrame(quoted, columns=table.columns)])
-    return Sheet(figure, table, note + (PAPER_NOTE if quoted else ""))
+    return Drawing(figure, table, note + (PAPER_NOTE if quoted else ""))
 
 
 def _first_paid(results: Results, threshold: float) -> dict[str, dict[Trajectory, np.ndarray]]:
@@ -126,7 +132,9 @@ def _first_paid(results: Results, threshold: float) -> dict[str, dict[Trajectory
     }
 
 
-def against_spending(results: Results, looks: Mapping[str, Look], threshold: float) -> Sheet:
+def against_spending(
+    results: Results, styles: Mapping[str, MethodStyle], threshold: float
+) -> Drawing:
     runs = results.at(threshold)
     paid = _first_paid(results, threshold)
     longest = runs.groupby(["scope", "method"]).relaxations.max()
@@ -143,18 +151,20 @@ def against_spending(results: Results, looks: Mapping[str, Look], threshold: flo
                 part[measure] = np.nan if pd.isna(run[measure]) else found
         parts.append(pd.DataFrame(part))
     table = averaged(pd.concat(parts), ["scope", "method", "relaxations"], YIELDS)
-    figure, panels = _curves(table, "relaxations", "Relaxations spent", looks)
+    figure, panels = _curves(table, "relaxations", "Relaxations spent", styles)
     for axes in panels.values():
         axes.xaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 2.5, 5, 10], integer=True))
     figure.suptitle(f"SUN against the budget spent, at {threshold:g} eV/atom")
-    add_legend(figure, _shown(table, looks))
+    add_legend(figure, _shown(table, styles))
     note = "Charges are ordered by phase, and within a phase by each tool holder's step. "
     if results.imported & set(table.method):
         note += "An import has no order of spending, and is one point. "
-    return Sheet(figure, table.assign(threshold=threshold), note + _note(table))
+    return Drawing(figure, table.assign(threshold=threshold), note + _note(table))
 
 
-def against_researchers(results: Results, looks: Mapping[str, Look], threshold: float) -> Sheet:
+def against_researchers(
+    results: Results, styles: Mapping[str, MethodStyle], threshold: float
+) -> Drawing:
     """A line joins the methods of one design, backend and model, in the colour of their first."""
     runs = results.searches(results.at(threshold))
     family = ["scope", "design", "backend", "model"]
@@ -163,7 +173,7 @@ def against_researchers(results: Results, looks: Mapping[str, Look], threshold: 
     by = ["scope", "line", "method", "researchers", "threshold"]
     table = averaged(runs, by, YIELDS)
     firsts = runs.drop_duplicates("line")
-    lines = {line: looks[method] for line, method in zip(firsts.line, firsts.method, strict=True)}
+    lines = {line: styles[method] for line, method in zip(firsts.line, firsts.method, strict=True)}
     figure, panels = _curves(table, "researchers", "Researchers", lines, "line")
     sizes = sorted(map(int, table.researchers.unique()))
     for axes in panels.values():
@@ -172,4 +182,4 @@ def against_researchers(results: Results, looks: Mapping[str, Look], threshold: 
         axes.xaxis.set_minor_locator(NullLocator())
     figure.suptitle(f"SUN against the number of researchers, at {threshold:g} eV/atom")
     add_legend(figure, lines)
-    return Sheet(figure, table, _note(table))
+    return Drawing(figure, table, _note(table))

@@ -12,10 +12,10 @@ from matplotlib.transforms import Bbox
 from pymatgen.analysis.phase_diagram import PDEntry, PhaseDiagram
 from pymatgen.core import Composition
 
-from himatgen.plan import Plan
-from himatgen.report.figures.looks import Look, add_legend, key, looks_of
+from himatgen.report.figures.drawing import GREY, HULL_DISTANCE, Drawing, save, say, styled
+from himatgen.report.figures.method_styles import MethodStyle, add_legend, key, method_styles
 from himatgen.report.figures.scope import scope_basis, scope_rows
-from himatgen.report.figures.sheet import GREY, HULL_DISTANCE, Sheet, save, say, styled
+from himatgen.report.layout import Layout
 from himatgen.report.results import title
 from himatgen.screening.relaxed_references import RelaxedReferences
 from himatgen.storage import StrPath
@@ -89,10 +89,10 @@ def _draw_hull(axes: Axes, diagram: PhaseDiagram, unique: pd.DataFrame, ceiling:
 
 
 def _draw_ladder(
-    axes: Axes, unique: pd.DataFrame, thresholds: Sequence[float], looks: Mapping[str, Look]
+    axes: Axes, unique: pd.DataFrame, thresholds: Sequence[float], styles: Mapping[str, MethodStyle]
 ) -> None:
     for (method, known), rows in unique.groupby(["method", unique.novelty == "known"]):
-        colour, marker = looks[str(method)]
+        colour, marker = styles[str(method)]
         face = "w" if known else colour
         size = 4 if len(unique) < 300 else 2.5
         axes.plot(rows["rank"], rows.e_above_hull, marker, ms=size, color=colour, mfc=face, mew=0.7)
@@ -139,15 +139,15 @@ def _table(unique: pd.DataFrame, diagram: PhaseDiagram | None) -> pd.DataFrame:
 
 
 def run_hull_plot(
-    plan: Plan, scope: str, candidates: StrPath, thresholds: Sequence[float], stem: str
+    layout: Layout, scope: str, candidates: StrPath, thresholds: Sequence[float], stem: str
 ) -> None:
-    references = RelaxedReferences.read(plan.references("screening", scope))
+    references = RelaxedReferences.read(layout.references("screening", scope))
     diagram = _diagram(references)
-    table = scope_rows(plan, scope, candidates)
+    table = scope_rows(layout, scope, candidates)
     unique = table[(table.status == "ok") & table.duplicate_of.isna()]
     unique = unique.sort_values(["e_above_hull", "candidate_id"])
     unique["rank"] = unique.groupby(["method", "replicate"]).cumcount() + 1
-    looks = looks_of(trajectory.method for trajectory in plan.trajectories)
+    styles = method_styles(trajectory.method for trajectory in layout.trajectories)
     with styled():
         figure = Figure(figsize=(10.5, 4.6))
         extra = [key("known", hollow=True)]
@@ -159,13 +159,13 @@ def run_hull_plot(
             note += " Where candidates share a composition, the lowest is in front."
         else:
             ladder_axes = figure.subplots()
-        _draw_ladder(ladder_axes, unique, thresholds, looks)
+        _draw_ladder(ladder_axes, unique, thresholds, styles)
         top = max(LADDER_TOP_EV_PER_ATOM, 2 * max(thresholds))
         # A few wild structures would otherwise flatten all that matters.
         if 0 < (above := int((unique.e_above_hull > top).sum())) < len(unique):
             ladder_axes.set_ylim(min(unique.e_above_hull.min(), 0) - 0.05 * top, top)
             note += f" Above the ranking's top, and not drawn there: {above}."
         figure.suptitle(f"{title(scope)}: candidates against the reference hull")
-        add_legend(figure, {name: looks[name] for name in table.method.unique()}, extra)
-        sheet = Sheet(figure, _table(unique, diagram), note)
-        save(sheet, scope_basis(plan, table, references), stem)
+        add_legend(figure, {name: styles[name] for name in table.method.unique()}, extra)
+        drawing = Drawing(figure, _table(unique, diagram), note)
+        save(drawing, scope_basis(layout, table, references), stem)

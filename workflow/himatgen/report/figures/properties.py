@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
 
 from himatgen.report import counts
-from himatgen.report.figures.looks import Look, add_legend, key
-from himatgen.report.figures.sheet import HULL_DISTANCE, Sheet, say
+from himatgen.report.figures.drawing import HULL_DISTANCE, Drawing, say
+from himatgen.report.figures.method_styles import MethodStyle, add_legend, key
 from himatgen.report.results import KEY, Results
 
 REGION: dict[str, Any] = {"facecolor": "0.92", "edgecolor": "0.4", "ls": "--", "lw": 0.8}
@@ -33,15 +33,17 @@ def _limits(table: pd.DataFrame, barred: pd.DataFrame, axis: Axis) -> tuple[floa
     return min(ends) - margin, max(ends) + margin
 
 
-def _panel(axes: Axes, table: pd.DataFrame, x: Axis, y: Axis, looks: Mapping[str, Look]) -> None:
+def _panel(
+    axes: Axes, table: pd.DataFrame, x: Axis, y: Axis, styles: Mapping[str, MethodStyle]
+) -> None:
     table = table.dropna(subset=[x.column, y.column])
     for (method, hit), rows in table.groupby(["method", "target_sun"]):
-        colour, marker = looks[str(method)]
+        colour, marker = styles[str(method)]
         style = {"ms": 5, "zorder": 3} if hit else {"ms": 4, "mfc": "none", "alpha": 0.6}
         axes.plot(rows[x.column], rows[y.column], marker, color=colour, mew=0.8, **style)
     hits = table[table.target_sun & (table.target_sun.sum() <= MAX_INTERVALS)]
     if len(hits):
-        colours = [looks[name].colour for name in hits.method]
+        colours = [styles[name].colour for name in hits.method]
         thin: dict[str, Any] = {"colors": colours, "lw": 0.7, "alpha": 0.5}
         axes.vlines(hits[x.column], hits[f"{y.column}_low"], hits[f"{y.column}_high"], **thin)
         if f"{x.column}_low" in hits:
@@ -58,7 +60,7 @@ def _panel(axes: Axes, table: pd.DataFrame, x: Axis, y: Axis, looks: Mapping[str
         say(axes, "No candidate has a prediction")
 
 
-def properties(results: Results, looks: Mapping[str, Look], scope: str) -> Sheet:
+def properties(results: Results, styles: Mapping[str, MethodStyle], scope: str) -> Drawing:
     threshold, own = results.goal(scope), results.in_scope(scope)
     hit = own.index.isin(counts.target(own, threshold).index)
     quantities = [
@@ -80,13 +82,13 @@ def properties(results: Results, looks: Mapping[str, Look], scope: str) -> Sheet
     figure = Figure(figsize=(max(6.5, 3.9 * across), 0.6 + 3.3 * down))
     figure.suptitle(f"{scope}: unique candidates and the target, at {threshold:g} eV/atom")
     for index, (x, y) in enumerate(pairs, start=1):
-        _panel(figure.add_subplot(down, across, index), drawn, x, y, looks)
+        _panel(figure.add_subplot(down, across, index), drawn, x, y, styles)
     extra = [
         key("target SUN"),
         key("other", hollow=True),
         Patch(label="target region", **REGION),
     ]
-    add_legend(figure, {name: looks[name] for name in table.method.unique()}, extra)
+    add_legend(figure, {name: styles[name] for name in table.method.unique()}, extra)
     unpredicted = table[[axis.column for axis in quantities]].isna().any(axis=1).sum()
     note = "Properties are predictions. "
     if 0 < table.target_sun.sum() <= MAX_INTERVALS:
@@ -97,4 +99,4 @@ def properties(results: Results, looks: Mapping[str, Look], scope: str) -> Sheet
         )
     if high := len(table) - len(drawn):
         note += f"{high} above {ceiling:g} eV/atom are not drawn."
-    return Sheet(figure, table, note)
+    return Drawing(figure, table, note)

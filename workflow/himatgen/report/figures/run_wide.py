@@ -7,11 +7,11 @@ from pathlib import Path
 import pandas as pd
 
 from himatgen.report.figures import bars, curves
-from himatgen.report.figures.descent import descent
-from himatgen.report.figures.looks import looks_of
+from himatgen.report.figures.drawing import Drawing, basis, save, styled
+from himatgen.report.figures.lineage import lineage_figure
+from himatgen.report.figures.method_styles import method_styles
 from himatgen.report.figures.names import FORMATS
 from himatgen.report.figures.properties import properties
-from himatgen.report.figures.sheet import Sheet, basis, save, styled
 from himatgen.report.results import Results
 
 OF_RUN = {
@@ -24,7 +24,7 @@ AT_THRESHOLD = {
     "sun_by_relaxations": curves.against_spending,
     "sun_by_researchers": curves.against_researchers,
 }
-OF_TASK = {"properties": properties, "lineage": descent}
+OF_TASK = {"properties": properties, "lineage": lineage_figure}
 
 
 def _remove_stale(results: Results, names: Sequence[str], folder: Path) -> None:
@@ -36,24 +36,24 @@ def _remove_stale(results: Results, names: Sequence[str], folder: Path) -> None:
             path.unlink()
 
 
-def _sheet(results: Results, name: str) -> tuple[Sheet, pd.DataFrame]:
+def _drawing(results: Results, name: str) -> tuple[Drawing, pd.DataFrame]:
     """With the summary's rows that it rests on."""
-    looks, runs = looks_of(results.summary.method), results.summary
+    styles, runs = method_styles(results.summary.method), results.summary
     kind, _, scope = name.partition("_")
     if kind in OF_TASK:
-        return OF_TASK[kind](results, looks, scope), runs[runs.scope == scope]
+        return OF_TASK[kind](results, styles, scope), runs[runs.scope == scope]
     if name in OF_RUN:
-        sheet = OF_RUN[name](results, looks)
+        drawing = OF_RUN[name](results, styles)
     else:
         kind, _, threshold = name.rpartition("_")
-        sheet = AT_THRESHOLD[kind](results, looks, float(threshold))
-    return sheet, runs[runs.method.isin(sheet.table.method)]
+        drawing = AT_THRESHOLD[kind](results, styles, float(threshold))
+    return drawing, runs[runs.method.isin(drawing.table.method)]
 
 
 def draw(results: Results, names: Sequence[str], folder: Path) -> None:
     _remove_stale(results, names, folder)
     with styled():
         for name in names:
-            sheet, runs = _sheet(results, name)
+            drawing, runs = _drawing(results, name)
             authors = {method: results.authors[method] for method in runs.method}
-            save(sheet, basis(authors, results.potential, runs.collection), str(folder / name))
+            save(drawing, basis(authors, results.potential, runs.collection), str(folder / name))

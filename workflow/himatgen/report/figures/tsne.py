@@ -6,10 +6,10 @@ from matplotlib.figure import Figure
 from sklearn.manifold import TSNE
 
 from himatgen.crystals.fingerprint import fingerprint
-from himatgen.plan import Plan
 from himatgen.references.collection import Collection
+from himatgen.report.figures.drawing import GREY, HULL_DISTANCE, Drawing, save, styled
 from himatgen.report.figures.scope import scope_basis, scope_rows
-from himatgen.report.figures.sheet import GREY, HULL_DISTANCE, Sheet, save, styled
+from himatgen.report.layout import Layout
 from himatgen.report.results import title
 from himatgen.screening.candidate import read_candidates
 from himatgen.screening.relaxed_references import RelaxedReferences
@@ -43,15 +43,15 @@ def _picture(points: pd.DataFrame, scope: str) -> Figure:
     return figure
 
 
-def run_tsne_map(plan: Plan, scope: str, candidates: StrPath, stem: str) -> None:
-    collection = Collection.read(plan.collection("screening", scope))
-    references = RelaxedReferences.read(plan.references("screening", scope))
+def run_tsne_map(layout: Layout, scope: str, candidates: StrPath, stem: str) -> None:
+    collection = Collection.read(layout.collection("screening", scope))
+    references = RelaxedReferences.read(layout.references("screening", scope))
     relaxed = references.cells
     rows, vectors = [], []
     for name in sorted(collection.listings, key=digest)[:MAX_REFERENCES]:
         rows.append((name, "reference", collection.listings[name].formula, np.nan))
         vectors.append(fingerprint((relaxed.get(name) or collection.get(name)).to_structure()))
-    verdicts = read_candidates(*map(plan.verdicts, plan.in_scope(scope)))
+    verdicts = read_candidates(*map(layout.verdicts, layout.in_scope(scope)))
     unique = [row for row in verdicts if row.status == "ok" and row.duplicate_of is None]
     for row in sorted(unique, key=lambda row: row.e_above_hull or 0.0)[:MAX_CANDIDATES]:
         assert row.relaxed is not None
@@ -60,5 +60,7 @@ def run_tsne_map(plan: Plan, scope: str, candidates: StrPath, stem: str) -> None
     points = pd.DataFrame(rows, columns=["id", "kind", "formula", "e_above_hull"])
     points[["x", "y"]] = embed(np.array(vectors))
     with styled():
-        sheet = Sheet(_picture(points, scope), points, "Distances in this picture decide nothing.")
-        save(sheet, scope_basis(plan, scope_rows(plan, scope, candidates), references), stem)
+        drawing = Drawing(
+            _picture(points, scope), points, "Distances in this picture decide nothing."
+        )
+        save(drawing, scope_basis(layout, scope_rows(layout, scope, candidates), references), stem)

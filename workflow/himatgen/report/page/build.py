@@ -14,12 +14,12 @@ from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
 from himatgen.organisation.stage import Usage
-from himatgen.plan import Plan
 from himatgen.report.figures.replicates import MEASURES, YIELDS, averaged, interval_note
+from himatgen.report.layout import Layout
 from himatgen.report.page.known import known_formulas
 from himatgen.report.page.payload import payload
-from himatgen.report.picks import hits, shortlist
 from himatgen.report.results import NO_MODEL, Results, title
+from himatgen.report.shortlist import hits, shortlist
 from himatgen.storage import StrPath, read_json, write_text
 
 LIBRARIES = ("vendor/tabulator.min.js", "vendor/3Dmol-min.js")
@@ -119,18 +119,18 @@ def page_text(
     )
 
 
-def _absences(plan: Plan) -> list[str]:
+def _absences(layout: Layout) -> list[str]:
     return [
         f"{'/'.join(map(str, trajectory))}, {usage.stage}: {item.agent}. {item.reason}"
-        for trajectory in plan.searches
-        for path in plan.stage_files(trajectory, "usage.json")
+        for trajectory in layout.searches
+        for path in layout.stage_files(trajectory, "usage.json")
         for usage in [read_json(path, "usage", Usage)]
         for item in usage.absent
     ]
 
 
-def run_page(plan: Plan, figures: Sequence[StrPath], output: StrPath) -> None:
-    results = Results.read(plan.folder)
+def run_page(layout: Layout, figures: Sequence[StrPath], output: StrPath) -> None:
+    results = Results.read(layout.folder)
     origins = {step.origin for own in results.lineages.values() for step in own.revisions.values()}
-    known = known_formulas(plan, origins | set(results.candidates.nearest_known.dropna()))
-    write_text(output, page_text(results, Path(plan.folder), figures, known, _absences(plan)))
+    known = known_formulas(layout, origins | set(results.candidates.nearest_known.dropna()))
+    write_text(output, page_text(results, Path(layout.folder), figures, known, _absences(layout)))

@@ -9,12 +9,14 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from pymatgen.core import Composition
 
-from himatgen.plan import Plan
 from himatgen.references.collection import Collection
+from himatgen.report.layout import Layout
 
 
-def known_formulas(plan: Plan, wanted: Set[str]) -> dict[str, str]:
-    collections = [Collection.read(plan.collection("screening", scope)) for scope in plan.scopes]
+def known_formulas(layout: Layout, wanted: Set[str]) -> dict[str, str]:
+    collections = [
+        Collection.read(layout.collection("screening", scope)) for scope in layout.scopes
+    ]
     found = {n: c.listings[n].formula for c in collections for n in wanted if n in c.listings}
     # A run stores only its own systems. The whole table may have moved since; then ids must do.
     table = collections[0].info.whole_table

@@ -9,10 +9,10 @@ from typing import Any
 
 import pandas as pd
 
-from himatgen.plan import Trajectory
 from himatgen.report import counts
-from himatgen.report.picks import GRADES
+from himatgen.report.layout import Trajectory
 from himatgen.report.results import Results
+from himatgen.report.shortlist import GRADES
 
 MAX_DETAILS = 10_000
 # The browser unpacks only the block that holds the candidate it opens.

@@ -1,0 +1,1 @@
+"""What model calls take and cost, and the cap on it."""

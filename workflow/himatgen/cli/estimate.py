@@ -1,0 +1,90 @@
+"""`himatgen estimate`."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from himatgen.config import Config
+    from himatgen.runtime.rehearsal import Estimate, Range
+
+HELP = "calls, tokens and cost of a config, before any is spent"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--configfile",
+        "--configfiles",
+        nargs="+",
+        default=[],
+        type=Path,
+        metavar="FILE",
+        help="overrides config/config.yaml key by key, as in `himatgen run`",
+    )
+
+
+def _row(name: str, part: Range) -> list[str]:
+    ends = part.low, part.high
+    return [
+        name,
+        *(
+            " - ".join(f"{getattr(end, key):,}" for end in ends)
+            for key in ("calls", "input_tokens", "output_tokens")
+        ),
+        " - ".join(f"{end.cost:,.2f}" for end in ends if end.cost is not None),
+    ]
+
+
+def _advice(config: Config, whole: Range) -> list[str]:
+    agents, cap, lines = config.agents, config.agents.cap, []
+    if not agents.prices:
+        lines.append("For the cost, set `agents.prices`.")
+    if agents.is_paid and not cap.is_set:
+        lines.append("This run needs `agents.cap` and `agents.max_output_tokens` before it starts.")
+    for key, limit in cap.model_dump(exclude_none=True).items():
+        if limit < getattr(whole.high, key):
+            chance = "will probably" if limit < getattr(whole.low, key) else "may"
+            lines.append(f"The run {chance} stop at `agents.cap.{key}`. Raising that resumes it.")
+    return lines
+
+
+def _text(config: Config, found: Estimate) -> str:
+    if not found.trajectories:
+        return "This config calls no language model: 0 calls, 0 tokens, no cost."
+    rows = [
+        ["stage", "calls", "input tokens", "output tokens", "cost" if config.agents.prices else ""],
+        *(_row(name, part) for name, part in found.stages.items()),
+        _row("total", found.total),
+    ]
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    paid = [method for method in config.methods if config.agents_of(method).backend == "openai"]
+    sizes = sorted(set(map(config.researchers_of, paid)))
+    models = dict.fromkeys(name for method in paid for name in config.agents_of(method).all_models)
+    count = f"{found.trajectories} trajector{'y' if found.trajectories == 1 else 'ies'}"
+    return "\n".join(
+        [
+            f"{count} of {', '.join(map(str, sizes))} researchers, {' + '.join(models)}",
+            "",
+            *(
+                "   ".join([name.ljust(first), *map(str.rjust, cells, widths)]).rstrip()
+                for name, *cells in rows
+            ),
+            "",
+            f"In all {found.total.low.tokens:,} to {found.total.high.tokens:,} tokens: from a "
+            "terse model that stops at once to a wordy one that takes every step.",
+            f"One like the paper's, taking half its steps: {found.middle.tokens:,} tokens"
+            + ("." if found.middle.cost is None else f", at a cost of {found.middle.cost:,.2f}."),
+            "It covers the whole run, whatever is already done. Only `agents.cap` is a limit.",
+            *_advice(config, found.total),
+        ]
+    )
+
+
+def main(arguments: argparse.Namespace) -> None:
+    from himatgen.runtime.merged_config import read_config
+    from himatgen.runtime.rehearsal import estimate
+
+    config = read_config(arguments.configfile)
+    print(_text(config, estimate(config)))

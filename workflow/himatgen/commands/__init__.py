@@ -1,1 +1,0 @@
-"""One module for each `himatgen` command, with `HELP`, `add_arguments` and `main`."""

@@ -1,0 +1,1 @@
+"""Makes new crystals, from nothing or from others."""

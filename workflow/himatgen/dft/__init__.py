@@ -1,0 +1,1 @@
+"""The hand-off of chosen candidates to DFT."""

@@ -1,0 +1,31 @@
+"""Turns the `compute` and `environments` settings into a job's potential workers."""
+
+from dataclasses import dataclass
+
+from himatgen.config import Config, RelaxationConfig
+from himatgen.config.compute import asks_for_gpu
+from himatgen.potentials.relaxer import Relaxer
+from himatgen.potentials.spec import Potential, relocated
+
+
+@dataclass(frozen=True)
+class Workers:
+    config: Config
+    threads: int
+
+    def relaxer(self, potential: Potential, settings: RelaxationConfig) -> Relaxer:
+        compute, environments = self.config.compute.given([]), self.config.environments
+        # Each launch is an allocation of its own, so several would hold as many GPUs.
+        alone = compute.launcher and (compute.device == "cuda" or asks_for_gpu(compute.launcher))
+        return Relaxer(
+            relocated(potential, environments, compute.cache_folder),
+            settings,
+            cache=compute.cache_folder,
+            workers=1 if alone else self.threads,
+            python=environments.get(potential.family),
+            launcher=compute.launcher,
+            device=compute.device,
+            # A run may use two potentials, and only MACE can be batched.
+            batched=compute.batched and potential.family == "mace",
+            secrets=[name for name in [self.config.agents.api_key_env] if name],
+        )

@@ -1,0 +1,1 @@
+"""Plans a run, starts its jobs and watches them."""

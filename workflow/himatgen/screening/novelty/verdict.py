@@ -1,0 +1,92 @@
+"""Tells known structures from the rest, against one named collection, and grades the rest."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from pathlib import Path
+
+from pymatgen.core import Structure
+
+from himatgen.crystals.cell import Cell
+from himatgen.crystals.compare.match import Matchable
+from himatgen.progress import Progress
+from himatgen.references.collection import Collection
+from himatgen.screening.candidate import Candidate, read_candidates, write_candidates
+from himatgen.screening.novelty.grade import Grader
+from himatgen.screening.novelty.structure_types import open_index
+from himatgen.screening.relaxed_references import RelaxedReferences
+from himatgen.storage import StrPath
+
+
+class KnownStructures:
+    """Every reference, as given and as relaxed: a potential may move a phase off its record."""
+
+    def __init__(self, collection: Collection, relaxed: Mapping[str, Cell]) -> None:
+        self._collection, self._relaxed = collection, relaxed
+        self._disordered = [x for x in collection.listings.values() if not x.ordered]
+        self._forms = lru_cache(maxsize=2000)(self._prepare)
+
+    def _prepare(self, name: str) -> list[Matchable]:
+        forms = (self._collection.get(name), self._relaxed.get(name))
+        return [Matchable(form.to_structure()) for form in forms if form is not None]
+
+    def match(self, structure: Structure) -> str | None:
+        """The id of a reference that is this structure; an ordered one if there is one."""
+        probe, elements = Matchable(structure), structure.chemical_system_set
+        names = [
+            *self._collection.with_formula(structure.composition.reduced_formula),
+            *(x.reference_id for x in self._disordered if elements <= x.elements),
+        ]
+        return next((n for n in names if any(map(probe.matches, self._forms(n)))), None)
+
+
+def _verdicts(
+    group: Sequence[Candidate], known: KnownStructures, grader: Grader
+) -> list[Candidate]:
+    """A group has one verdict: `known` if any member is, or else the grade of its lowest member."""
+    structures = [row.relaxed.to_structure() for row in group if row.relaxed]
+    # A known phase on a saddle point slides off it at the least noise. That is no discovery.
+    submitted = (row.submitted.to_structure() for row in group if row.submitted)
+    match = next(filter(None, map(known.match, itertools.chain(structures, submitted))), None)
+    if match is None:
+        starts = (cell for row in group for cell in (row.built_from, row.submitted) if cell)
+        grade = dict(grader.grade(structures[0], map(Cell.to_structure, starts)))
+        return [row.updated(**grade) for row in group]
+    return [
+        row.updated(
+            novelty="known",
+            reference_match=match,
+            nearest_known=match,
+            nearest_distance=grader.distance(structure, match),
+        )
+        for row, structure in zip(group, structures, strict=True)
+    ]
+
+
+def novelty(rows: Sequence[Candidate], known: KnownStructures, grader: Grader) -> list[Candidate]:
+    """With no hull there is no verdict: the collection does not cover that candidate's system."""
+    groups = defaultdict(list)
+    for row in sorted(rows, key=lambda r: (str(r.formula), bool(r.duplicate_of), r.candidate_id)):
+        if row.status == "ok":
+            groups[row.duplicate_of or row.candidate_id].append(row)
+    progress = Progress("Novelty", len(groups))
+    judged: dict[str, Candidate] = {}
+    for group in groups.values():
+        judged |= {row.candidate_id: row for row in _verdicts(group, known, grader)}
+        progress.advance()
+    return [judged.get(row.candidate_id, row) for row in rows]
+
+
+def run_novelty(
+    grouped: StrPath,
+    collection_file: StrPath,
+    relaxed_files: Sequence[StrPath],
+    types_file: StrPath,
+    output: StrPath,
+) -> None:
+    collection = Collection.read(Path(collection_file))
+    relaxed = {n: c for f in relaxed_files for n, c in RelaxedReferences.read(f).cells.items()}
+    grader = Grader(collection, relaxed, open_index(types_file))
+    rows = novelty(read_candidates(grouped), KnownStructures(collection, relaxed), grader)
+    write_candidates(output, rows)
