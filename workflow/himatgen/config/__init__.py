@@ -1,20 +1,18 @@
 """Every setting, with its default and its limits. config/README.md explains them."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from pydantic import (
     AfterValidator,
-    Discriminator,
     Field,
-    Tag,
     ValidationError,
     model_validator,
 )
 
 from himatgen.config.agents import AgentsConfig
 from himatgen.config.compute import ComputeConfig
-from himatgen.config.fields import Entries, Integer, Name, Number, Paths, Text, Url, describe_errors
+from himatgen.config.fields import Entries, Integer, Name, Number, Paths, Text, describe_errors
 from himatgen.config.knowledge import KnowledgeConfig
 from himatgen.config.methods import WITHOUT_RESEARCHERS, MethodConfig
 from himatgen.config.potential import Family, PotentialConfig
