@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 
@@ -11,7 +12,13 @@ from himatgen.crystals.io.write import cif_text
 from himatgen.errors import HimatgenError
 from himatgen.references import table
 from himatgen.references.collection import Collection, Listing
-from himatgen.references.load import coverage_problem, load_collection, source_files
+from himatgen.references.load import (
+    content_digest,
+    coverage_problem,
+    load_collection,
+    open_collection,
+    source_files,
+)
 from himatgen.references.reference import Reference
 
 SYSTEM = ["Na", "N"]
@@ -131,6 +138,33 @@ def test_extra_structures_of_any_system_join_a_whole_table(from_table, folder, m
     whole = pq.read_table(collection.info.whole_table).to_pylist()
     rows = [*ROWS[:2], ROWS[3] | {"material_id": "extra/salt.cif"}]
     assert whole == [row | {"energy_above_hull": None} for row in rows]
+
+
+def test_a_stored_collection_finds_its_moved_table(from_table, folder, monkeypatch, tmp_path):
+    monkeypatch.setattr(table, "WHOLE_STRUCTURES", 2)
+    monkeypatch.setattr(table, "WHOLE_ELEMENTS", 2)
+    stored, moved, cache = tmp_path / "stored.parquet", tmp_path / "moved.pq", tmp_path / "cache"
+    from_table(ROWS).write(stored)
+    (tmp_path / "known.parquet").rename(moved)
+    assert open_collection(stored, config(moved), cache).info.whole_table == str(moved)
+
+    from_table(ROWS, folder).write(stored)
+    (tmp_path / "known.parquet").unlink()
+    shutil.rmtree(cache)
+    opened = open_collection(stored, config(moved, folder), cache)
+    assert len(pq.read_table(opened.info.whole_table)) == 8
+    assert opened.listings == Collection.read(stored).listings
+
+
+def test_the_digest_of_a_setting_follows_content_and_not_place(folder, tmp_path):
+    first = content_digest(config(folder))
+    moved = folder.rename(tmp_path / "moved")
+    assert content_digest(config(moved)) == first
+    (moved / "deep" / "salt.cif").write_text(cif_text(PHASES["sodium"], "salt"))
+    online = ReferencesConfig(source="mp-api")
+    others = [config(moved), ReferencesConfig(), online.model_copy(update={"extra": [str(moved)]})]
+    assert len({first, None, *map(content_digest, others)}) == 5
+    assert content_digest(online) is None
 
 
 def test_another_file_is_not_read_as_a_stored_collection(from_table, tmp_path):

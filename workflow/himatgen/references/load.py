@@ -6,6 +6,7 @@ The Snakefile imports this module, so the readers are imported only when they ar
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from importlib.resources import files as package_files
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,7 @@ from himatgen.config.references import ReferencesConfig
 from himatgen.references.collection import Collection
 from himatgen.references.paths import files_under
 from himatgen.references.reference import system_name
+from himatgen.storage import FORMAT_VERSION, StrPath, digest, file_digest
 
 if TYPE_CHECKING:
     from himatgen.references.rows import Part, Scope
@@ -28,6 +30,50 @@ def source_files(config: ReferencesConfig) -> list[Path]:
     return files + [file for path in config.extra for file in files_under(path, "references.extra")]
 
 
+def content_digest(config: ReferencesConfig) -> str | None:
+    """A hash of the local data behind the setting, wherever that lies. None if there is none."""
+    own = _path_digest(config.path, "references.path") if config.path else None
+    if config.source == "bundled":
+        own = digest(package_files(__package__).joinpath("sources/bundled.yaml").read_text("utf-8"))
+    extras = sorted(_path_digest(path, "references.extra") for path in config.extra)
+    return digest([own, extras]) if own or extras else None
+
+
+def _path_digest(text: str, setting: str) -> str:
+    root, files = Path(text).expanduser(), files_under(text, setting)
+    return digest({file.relative_to(root).as_posix(): file_digest(file) for file in files})
+
+
+def open_collection(file: StrPath, config: ReferencesConfig, cache: Path) -> Collection:
+    """A collection that was stored for this setting, with `whole_table` where that lies now."""
+    stored = Collection.read(file)
+    if stored.info.whole_table is None:
+        return stored
+    if config.path is not None:
+        table = Path(config.path).expanduser()
+    else:
+        from himatgen.references.sources.mp_download import snapshot_table
+
+        table = snapshot_table(config.url, cache / "references" / config.source)
+    table = _with_extra(table, config, cache)
+    return Collection(stored.info.model_copy(update={"whole_table": str(table)}), stored.rows)
+
+
+def _with_extra(base: Path, config: ReferencesConfig, cache: Path) -> Path:
+    """An extra structure makes its type known, whatever its elements, so it joins the table."""
+    if not config.extra:
+        return base.resolve()
+    # The extras' own names are part of their ids.
+    names = sorted(Path(path).expanduser().resolve().name for path in config.extra)
+    content = digest([config.path is None and base.name, content_digest(config), names])
+    table = cache / "references" / "with-extra" / f"{content[:32]}.v{FORMAT_VERSION}.parquet"
+    if not table.exists():
+        from himatgen.references.extra import extra_part, write_joined_table
+
+        write_joined_table(base, [extra_part(path) for path in config.extra], table)
+    return table.resolve()
+
+
 def load_collection(
     config: ReferencesConfig, systems: Iterable[Sequence[str]], cache: Path
 ) -> Collection:
@@ -40,9 +86,10 @@ def load_collection(
     extras = [extra_part(path) for path in config.extra]
     part = _source(config, scope, cache / "references")
     if extras:
-        part = joined(part, extras, scope, cache / "references" / "with-extra")
+        part = joined(part, extras, scope)
+    table = part.whole_table and str(_with_extra(Path(part.whole_table), config, cache))
     return Collection.from_rows(
-        part.name, config.source, scope.names, [part.rows], part.date, part.whole_table
+        part.name, config.source, scope.names, [part.rows], part.date, table
     )
 
 

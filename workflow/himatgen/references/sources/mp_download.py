@@ -27,6 +27,11 @@ MD5 = "76fc748db6b175bb80de4c276d27c235"
 
 
 def snapshot_part(url: str | None, scope: Scope, folder: Path) -> Part:
+    part = table_part(snapshot_table(url, folder), scope)
+    return part._replace(name="Materials Project (snapshot)", date=DATE)
+
+
+def snapshot_table(url: str | None, folder: Path) -> Path:
     # Any mirror must meet the same checksum, so all share one table.
     table = folder / f"{DATE}.v{FORMAT_VERSION}.parquet"
     if not table.exists():
@@ -39,7 +44,7 @@ def snapshot_part(url: str | None, scope: Scope, folder: Path) -> Part:
                 say("Converting it to a table. This takes some minutes, and is done once.")
                 _convert(archive, table)
                 archive.unlink()
-    return table_part(table, scope)._replace(name="Materials Project (snapshot)", date=DATE)
+    return table
 
 
 def _column(archive: Path, name: str) -> Iterator[tuple[str, Any]]:
