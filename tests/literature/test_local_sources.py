@@ -175,7 +175,7 @@ def test_settings_that_do_not_fit_together_are_refused(part):
 
 
 def test_checking_the_sources_loads_nothing_heavy():
-    code = "import sys, himatgen.knowledge.sources; print(*sys.modules)"
+    code = "import sys, himatgen.literature.sources; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"pandas", "pyarrow", "sklearn", "requests"} & set(loaded)
 

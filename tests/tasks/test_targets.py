@@ -10,6 +10,7 @@ from himatgen.crystals.build.prototypes import prototype
 from himatgen.crystals.build.volume import with_plausible_volume
 from himatgen.crystals.io.write import cif_text
 from himatgen.errors import HimatgenError
+from himatgen.properties.conditions import met_across_intervals
 from himatgen.properties.plugins import Predictors
 from himatgen.properties.prediction import Prediction
 from himatgen.report import counts
@@ -60,6 +61,17 @@ def test_a_group_counts_once_and_a_known_one_never():
 def test_across_the_interval_means_both_its_ends():
     rows = member("sure", 25, 3.75), member("likely", 24.9, 5)
     assert hits(*rows, column="meets_across_intervals") == ["sure"]
+
+
+@pytest.mark.parametrize(
+    ("eps", "gap_low", "expected"), [(30, 3.5, None), (30, 2.5, False), (10, 3.5, False)]
+)
+def test_a_value_with_no_interval_gives_no_claim_about_intervals(eps, gap_low, expected):
+    found = {
+        "dielectric_constant": Prediction(level="PBE", value=eps),
+        "band_gap_ev": Prediction(level="PBE", value=4, low=gap_low, high=5),
+    }
+    assert met_across_intervals(HIGH_K, found) is expected
 
 
 def test_lead_is_invalid_though_its_gap_would_do():

@@ -19,9 +19,14 @@ def unmet(task: Task, values: Values) -> tuple[str, ...]:
     )
 
 
-def met_across_intervals(task: Task, predictions: Mapping[str, Prediction]) -> bool:
-    ends = [(c, predictions[c.quantity.column]) for c in task.conditions]
-    return all(c.holds(found.low) and c.holds(found.high) for c, found in ends)
+def met_across_intervals(task: Task, predictions: Mapping[str, Prediction]) -> bool | None:
+    """None where nothing speaks against it, but a predictor gives its value with no interval."""
+    pairs = [(c, predictions[c.quantity.column]) for c in task.conditions]
+    for condition, found in pairs:
+        ends = (found.value,) if found.low is None else (found.low, found.high)
+        if not all(map(condition.holds, ends)):
+            return False
+    return None if any(found.low is None for _, found in pairs) else True
 
 
 def shortfall(task: Task, values: Values, margin: float = 0.0) -> float:
