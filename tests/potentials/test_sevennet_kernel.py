@@ -5,6 +5,7 @@ import pytest
 from pymatgen.core import Lattice, Structure
 
 from himatgen.crystals.cell import Cell
+from himatgen.potentials.spec import resolve_potential
 from himatgen.potentials.symmetry import primitive_with_symmetry
 from himatgen.potentials.worker.geometry import Geometry
 from himatgen.potentials.worker.orbits import Orbits
@@ -19,8 +20,8 @@ CRYSTALS = {
 }
 
 
-@pytest.fixture(scope="module")
-def models(sevennet_potential):
+@pytest.fixture(scope="module", params=["l3i5", "0"])
+def models(request, tmp_path_factory):
     import torch
     from sevenn.calculator import SevenNetCalculator
 
@@ -28,8 +29,9 @@ def models(sevennet_potential):
     from himatgen.potentials.worker.sevennet import SevenNet
 
     torch.set_num_threads(1)
-    stock = SevenNetCalculator("7net-l3i5", device="cpu")
-    return SevenNet(sevennet_potential.checkpoint), CalculatorModel(stock, list(stock.type_map))
+    stock = SevenNetCalculator(f"7net-{request.param}", device="cpu")
+    potential = resolve_potential(f"sevennet-{request.param}", {}, tmp_path_factory.mktemp("c"))
+    return SevenNet(potential.checkpoint), CalculatorModel(stock, list(stock.type_map))
 
 
 def crystal(name):

@@ -8,7 +8,7 @@ from himatgen.config.fields import Text
 from himatgen.storage import Record
 
 Family = Literal["mace", "sevennet", "chgnet"]
-PotentialName = Literal["sevennet-l3i5", "mace-mpa-0", "chgnet"]
+PotentialName = Literal["sevennet-l3i5", "sevennet-0", "mace-mpa-0", "chgnet"]
 
 
 class MaceCheckpoint(Record):

@@ -21,6 +21,11 @@ _IN_WHEEL: dict[str, tuple[Family, str, Corrections]] = {
         "pretrained_potentials/SevenNet_l3i5/checkpoint_l3i5.pth",
         "mp2020",
     ),
+    "sevennet-0": (
+        "sevennet",
+        "pretrained_potentials/SevenNet_0__11Jul2024/checkpoint_sevennet_0.pth",
+        "mp2020",
+    ),
     "chgnet": ("chgnet", "pretrained/0.3.0/chgnet_0.3.0_e29f68s314m37.pth.tar", "included"),
 }
 _MODULES: dict[Family, str] = {"mace": "mace", "sevennet": "sevenn", "chgnet": "chgnet"}

@@ -1,4 +1,4 @@
-"""SevenNet-l3i5 from its makers' weights: the same function as their calculator, faster.
+"""SevenNet from its makers' weights: the same function as their calculator, faster.
 
 Features are lists over the degree l of arrays [atoms, 2l + 1, channels].
 """
@@ -60,9 +60,11 @@ class SevenNet:
         state = stored["model_state_dict"]
         self._types = stored["config"]["_type_map"]
         self.elements: Collection[int] = list(self._types)
+        self._degrees = stored["config"]["lmax"] + 1
+        self._fade_from = stored["config"]["cutoff_function"].get("cutoff_on")
         self._frequencies = state["edge_embedding.basis_function.coeffs"]
         (self._embedding,) = _linear(state, "onehot_to_feature_x", [len(self._types)], [128])
-        self._layers = [_read_layer(state, index) for index in range(LAYERS)]
+        self._layers = [_read_layer(state, index, self._degrees) for index in range(LAYERS)]
         (hidden,) = _linear(state, "reduce_input_to_hidden", [128], [64])
         self._readout = hidden @ _linear(state, "reduce_hidden_to_energy", [64], [1])[0]
         self._scale = state["rescale_atomic_energy.scale"].double()
@@ -99,7 +101,11 @@ class SevenNet:
     ) -> Tensor:
         lengths = vectors.norm(dim=2, keepdim=True)
         x = lengths / CUTOFF_ANGSTROM
-        envelope = 1 - x**6 * (28 - x * (48 - 21 * x))
+        if self._fade_from:  # XPLOR's switch
+            left = ((1 - x**2) / (1 - (self._fade_from / CUTOFF_ANGSTROM) ** 2)).clamp(max=1)
+            envelope = left**2 * (3 - 2 * left)
+        else:
+            envelope = 1 - x**6 * (28 - x * (48 - 21 * x))
         basis = torch.sin(self._frequencies * lengths) * (2 / CUTOFF_ANGSTROM * envelope / lengths)
         monomials = _monomials(vectors / lengths).mT
         chunks = min(len(types), -(-neighbours.numel() // BONDS_PER_CHUNK))
@@ -149,15 +155,16 @@ def _linear(state: dict[str, Any], name: str, ins: Any, outs: Any) -> list[Tenso
     return [block.view(a, b) / a**0.5 for block, (a, b) in zip(blocks, shapes, strict=True)]
 
 
-def _read_layer(state: dict[str, Any], index: int) -> Layer:
-    ins = CHANNELS[:1] if index == 0 else CHANNELS
-    outs = CHANNELS[:1] if index == LAYERS - 1 else (sum(CHANNELS), *CHANNELS[1:])  # with gates
+def _read_layer(state: dict[str, Any], index: int, degrees: int) -> Layer:
+    channels = CHANNELS[:degrees]
+    ins = channels[:1] if index == 0 else channels
+    outs = channels[:1] if index == LAYERS - 1 else (sum(channels), *channels[1:])  # with gates
     name = f"{index}_convolution"
     first, second, last = (state[f"{name}.weight_nn.layer{i}.weight"] for i in range(3))
     last = last * SILU_GAIN / len(last) ** 0.5 / state[f"{name}.denominator"]
     triples = [
         (l1, l2, l3)
-        for l1, l2, l3 in itertools.product(range(len(ins)), range(4), range(len(outs)))
+        for l1, l2, l3 in itertools.product(range(len(ins)), range(degrees), range(len(outs)))
         if abs(l1 - l2) <= l3 <= l1 + l2
     ]
     paths, couplings, row = [], [], 0
