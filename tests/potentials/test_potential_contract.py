@@ -10,6 +10,7 @@ from pymatgen.core import Lattice, Structure
 from scipy.spatial.transform import Rotation
 
 from himatgen.config import RelaxationConfig
+from himatgen.config.potential import MaceCheckpoint
 from himatgen.crystals.cell import Cell
 from himatgen.potentials.relaxer import Relaxer
 from himatgen.potentials.spec import resolve_potential
@@ -21,7 +22,9 @@ def relaxer(request, tmp_path_factory):
     cache, python = tmp_path_factory.mktemp("cache"), None
     if request.param in ("mace", "torchsim"):
         python = request.getfixturevalue(f"{request.param}_interpreter")
-        potential = request.getfixturevalue("tiny_potential")
+        path = str(request.getfixturevalue("two_head_checkpoint"))
+        choice = MaceCheckpoint(path=path, head="first", corrections="none")
+        potential = resolve_potential(choice, {"mace": python}, cache)
     else:
         potential = resolve_potential(request.param, {}, cache)
     options = {"cache": cache, "python": python, "batched": request.param == "torchsim"}

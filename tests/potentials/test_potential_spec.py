@@ -1,76 +1,19 @@
 """Choosing a potential, and every way in which that can go wrong."""
 
+import shutil
 import subprocess
 import sys
-import threading
-import zipfile
-from http.server import BaseHTTPRequestHandler, HTTPServer
-from io import BytesIO
 
 import pytest
 
+from himatgen.config import load_config
 from himatgen.config.potential import MaceCheckpoint
-from himatgen.errors import HimatgenError
-from himatgen.potentials.download import download_checkpoint, mace_mpa_0_path, recorded_hash
-from himatgen.potentials.spec import resolve_potential
+from himatgen.errors import HimatgenError, LastingError
+from himatgen.potentials.choices import check_potentials, family_of
+from himatgen.potentials.families import limits_of
+from himatgen.potentials.families.family import Limits
+from himatgen.potentials.spec import installed_versions, relocated, resolve_potential
 from himatgen.storage import file_digest
-
-
-@pytest.fixture(scope="module")
-def archive():
-    content = BytesIO()
-    with zipfile.ZipFile(content, "w") as file:
-        file.writestr("model/data.pkl", bytes(range(256)) * 400)
-    return content.getvalue()
-
-
-@pytest.fixture(scope="module")
-def server(archive):
-    replies = {
-        "/whole": (200, len(archive), archive),
-        "/cut": (200, len(archive), archive[:5000]),
-        "/cut-with-no-length": (200, None, archive[:5000]),
-        "/login-page": (200, 6, b"<html>"),
-        "/forbidden": (403, 0, b""),
-    }
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            status, length, body = replies[self.path]
-            self.send_response(status)
-            if length is not None:
-                self.send_header("Content-Length", str(length))
-            self.end_headers()
-            self.wfile.write(body)
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as http, pytest.MonkeyPatch.context() as patch:
-        patch.setenv("no_proxy", "127.0.0.1")
-        threading.Thread(target=http.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{http.server_port}"
-        http.shutdown()
-
-
-def test_a_download_is_recorded_and_checked(server, archive, mace_interpreter, tmp_path):
-    environments, target = {"mace": mace_interpreter}, mace_mpa_0_path(tmp_path)
-    with pytest.raises(HimatgenError, match=r"missing.*internet access"):
-        resolve_potential("mace-mpa-0", environments, tmp_path)
-
-    sha256 = download_checkpoint(target, f"{server}/whole")
-    assert target.read_bytes() == archive
-    assert sha256 == file_digest(target) == recorded_hash(target)
-    potential = resolve_potential("mace-mpa-0", environments, tmp_path)
-    assert (potential.sha256, potential.corrections) == (sha256, "mp2020")
-
-    target.write_bytes(archive[:-1])
-    with pytest.raises(HimatgenError, match="not the file that was downloaded"):
-        resolve_potential("mace-mpa-0", environments, tmp_path)
-
-
-@pytest.mark.parametrize("path", ["/cut", "/cut-with-no-length", "/login-page", "/forbidden"])
-def test_a_bad_download_leaves_nothing(server, tmp_path, path):
-    with pytest.raises(HimatgenError, match="copy it to"):
-        download_checkpoint(tmp_path / "mace.model", server + path)
-    assert list(tmp_path.iterdir()) == []
 
 
 @pytest.mark.parametrize(
@@ -109,6 +52,7 @@ def test_what_is_missing_is_named(mace_interpreter, tmp_path):
         ({"head": None}, "several heads.*first, second"),
         ({"sha256": "0" * 64}, "has changed"),
         ({"checkpoint": __file__, "sha256": file_digest(__file__)}, "not a MACE model"),
+        ({"name": "mace-mpa-0"}, "not the published mace-mpa-0"),
     ],
 )
 def test_a_worker_refuses_the_wrong_weights(
@@ -117,6 +61,72 @@ def test_a_worker_refuses_the_wrong_weights(
     relaxer = make_relaxer(tiny_potential.model_copy(update=changes), python=mace_interpreter)
     with relaxer, pytest.raises(HimatgenError, match=words):
         relaxer.relax(rattled())
+
+
+@pytest.mark.parametrize("package", ["sevenn", "torch"])
+def test_a_worker_refuses_other_versions(make_relaxer, sevennet_potential, rattled, package):
+    versions = sevennet_potential.versions | {package: "0.1+cu126", "numpy": "0.2"}
+    relaxer = make_relaxer(sevennet_potential.model_copy(update={"versions": versions}))
+    with relaxer, pytest.raises(LastingError, match=f"pip install {package}==0.1, or start"):
+        relaxer.relax(rattled())
+
+
+def test_the_versions_that_decide_are_those_of_the_worker(mace_interpreter):
+    versions = installed_versions("mace", {"mace": mace_interpreter})
+    assert set(versions) == {"mace-torch", "e3nn", "torch"}
+    assert "+" not in versions["torch"]
+    assert versions["e3nn"] != installed_versions("sevennet", {})["e3nn"]
+    assert installed_versions("mace", {"mace": "./no-python"}) is None
+
+
+@pytest.mark.parametrize(("name", "words"), [("sevennet-0", "SevenNet"), ("chgnet", "CHGNet")])
+def test_another_familys_checkpoint_is_named_as_such(tmp_path, name, words):
+    choice = {"path": resolve_potential(name, {}, tmp_path).checkpoint, "corrections": "none"}
+    with pytest.raises(HimatgenError, match=f"is a {words} checkpoint.*{name}"):
+        resolve_potential(MaceCheckpoint(**choice), {}, tmp_path)
+    with pytest.raises(HimatgenError, match=f"is a {words} checkpoint"):
+        check_potentials(load_config({"audit": {"second_potential": choice}}))
+
+
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        ({"environments": {"macee": "python"}}, "macee is no family.*sevennet, mace"),
+        ({"potential": "sevennet-0", "compute": {"batched": True}}, "needs a MACE potential"),
+        ({"potential": {"path": "absent.model", "corrections": "none"}}, "no checkpoint absent"),
+        ({"potential": {"path": sys.executable, "corrections": "none"}}, "not a MACE model"),
+    ],
+)
+def test_settings_are_held_against_the_registry(settings, words):
+    with pytest.raises(HimatgenError, match=words):
+        check_potentials(load_config(settings))
+
+
+def test_an_unknown_name_has_no_family():
+    with pytest.raises(HimatgenError, match=r"Unknown potential 'orb'.*sevennet-l3i5"):
+        family_of("orb")
+
+
+def test_a_moved_checkpoint_is_found_by_its_content(tiny_potential, tmp_path):
+    (tmp_path / "other.model").write_text("other weights")
+    shutil.copyfile(tiny_potential.checkpoint, tmp_path / "renamed.model")
+    other, moved = ({"path": str(p), "corrections": "none"} for p in sorted(tmp_path.iterdir()))
+    config = load_config({"potential": other, "screening": {"potential": moved}})
+    stale = tiny_potential.model_copy(update={"checkpoint": other["path"]})
+    assert relocated(stale, config).checkpoint == moved["path"]
+
+
+def test_each_potential_has_its_own_limits(tiny_potential, sevennet_potential):
+    def limits(**changes):
+        found = limits_of(tiny_potential.model_copy(update=changes))
+        return found.reach_angstrom, list(found.unreliable_elements), found.oxygen_gap_angstrom
+
+    assert limits(name="sevennet-l3i5") == (5.0, ["Yb"], (1.65, 2.0))
+    assert limits(name="mace-mpa-0") == limits(name="chgnet") == (6.0, ["Yb"], None)
+    assert limits() == (4.5, [], None)  # the cutoff in tiny_mace.py
+    assert limits(corrections="mp2020") == (4.5, ["Yb"], None)
+    assert limits(checkpoint=sevennet_potential.checkpoint) == (4.0, [], None)
+    assert limits_of(tiny_potential.model_copy(update={"name": "toy"})) == Limits()
 
 
 def test_cuda_with_no_gpu_fails_with_the_cause(make_relaxer, rattled, monkeypatch):

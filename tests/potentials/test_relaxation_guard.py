@@ -11,6 +11,7 @@ from ase.optimize import FIRE
 
 from himatgen.potentials.worker.answers import answer
 from himatgen.potentials.worker.geometry import CUTOFF_ANGSTROM, Geometry, Point
+from himatgen.potentials.worker.guard import Tripped
 from himatgen.potentials.worker.relax import relax
 
 CUBE = {"lattice": (3 * np.eye(3)).tolist(), "numbers": [13], "frac_coords": [[0, 0, 0]]}
@@ -170,3 +171,35 @@ def test_a_broken_device_is_no_verdict_on_a_structure(structures):
 
     with pytest.raises(RuntimeError, match="device lost"):
         answer(SmallDevice(broken), REQUEST | structures)
+
+
+@pytest.mark.parametrize(
+    "request_",
+    [{"cell": CUBE}, {"cells": [CUBE, CUBE]}, {"kind": "evaluation", "cell": CUBE}],
+)
+@pytest.mark.parametrize(
+    "exhaust",
+    [
+        lambda: torch.empty(1 << 60, dtype=torch.uint8),
+        lambda: np.empty(1 << 60, np.uint8),
+        torch.OutOfMemoryError(),
+        RuntimeError("Failed in the TorchScript interpreter.\nRuntimeError: CUDA out of memory."),
+        RuntimeError("CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling cublasCreate"),
+        OSError(28, "No space left on device"),
+    ],
+)
+def test_want_of_memory_is_no_verdict_although_a_small_crystal_fits(request_, exhaust):
+    def potential(geometry):
+        if len(geometry.numbers) == 2:  # the test of health
+            return emt(geometry)
+        raise exhaust() if callable(exhaust) else exhaust
+
+    with pytest.raises((RuntimeError, MemoryError, OSError)):
+        answer(SmallDevice(potential), REQUEST | request_)
+
+
+@pytest.mark.parametrize("kind", ["relaxation", "evaluation"])
+def test_a_device_that_gives_only_nonsense_is_no_verdict(kind):
+    model = of_volume(lambda v: np.nan, lambda v: 1.0)
+    with pytest.raises(Tripped, match="not finite"):
+        answer(model, REQUEST | {"kind": kind, "cell": CUBE})

@@ -25,8 +25,8 @@ def models(request, tmp_path_factory):
     import torch
     from sevenn.calculator import SevenNetCalculator
 
-    from himatgen.potentials.worker.models import CalculatorModel
-    from himatgen.potentials.worker.sevennet import SevenNet
+    from himatgen.potentials.worker.interface import CalculatorModel
+    from himatgen.potentials.worker.kernels.sevennet import SevenNet
 
     torch.set_num_threads(1)
     stock = SevenNetCalculator(f"7net-{request.param}", device="cpu")

@@ -7,7 +7,7 @@ from pydantic import Discriminator, Tag
 from himatgen.config.fields import Text
 from himatgen.storage import Record
 
-Family = Literal["mace", "sevennet", "chgnet"]
+Family = str  # `potentials.choices.check_potentials` holds it against the registry
 PotentialName = Literal["sevennet-l3i5", "sevennet-0", "mace-mpa-0", "chgnet"]
 
 

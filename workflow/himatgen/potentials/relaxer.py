@@ -10,8 +10,9 @@ import numpy as np
 
 from himatgen.config import RelaxationConfig
 from himatgen.crystals.cell import Cell
-from himatgen.errors import HimatgenError, StructureError
+from himatgen.errors import StructureError
 from himatgen.potentials.cache import ResultCache
+from himatgen.potentials.choices import can_batch, cannot_batch
 from himatgen.potentials.pool import WorkerPool
 from himatgen.potentials.process import Message, worker_command, worker_environment
 from himatgen.potentials.results import Evaluation, Relaxation
@@ -49,11 +50,8 @@ class Relaxer:
         batched: bool = False,
         secrets: Sequence[str] = (),
     ) -> None:
-        if batched and potential.family != "mace":
-            raise HimatgenError(
-                f"Batched relaxation needs a MACE potential, not {potential.name}. "
-                "Choose one, or set `compute.batched: false`."
-            )
+        if batched and not can_batch(potential.family):
+            raise cannot_batch(potential.name)
         self.potential, self.settings = potential, settings
         self._threads, self._batched = workers, batched
         self._cache = ResultCache(cache)
@@ -65,7 +63,8 @@ class Relaxer:
         self.pool = WorkerPool(
             [*launcher, *worker_command(python, "serve")],
             worker_environment(python, secrets),
-            setup=potential.model_dump() | {"device": device, "batched": batched},
+            setup=potential.model_dump()
+            | {"device": device, "batched": batched, "workers": workers},
             size=workers,
         )
 

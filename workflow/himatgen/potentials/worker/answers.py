@@ -3,26 +3,26 @@
 from typing import cast
 
 import numpy as np
+import torch
 from ase.units import GPa
 
-from .batches import BatchModel, relax_together
+from .batches import relax_together
 from .geometry import Geometry
-from .guard import Tripped, check_input, check_point
-from .models import Model
+from .guard import Tripped, check_input, check_point, is_machine_fault
+from .interface import BatchModel, Model
 from .relax import Message, relax
 
 
 def answer(model: Model, request: Message) -> Message:
+    """Raises if the machine is at fault. The worker then ends, and another one tries again."""
     try:
         return _answer(model, request)
     except Exception as error:
-        return _failure(model, f"{type(error).__name__}: {error}")
-
-
-def _failure(model: Model, cause: str) -> Message:
-    # If the potential or its device is what broke, this raises and ends the worker.
-    check_health(model)
-    return {"error": f"The potential failed on this structure ({cause[:300]})."}
+        if is_machine_fault(error):
+            raise
+        return _reply(model, f"{type(error).__name__}: {error}")
+    finally:
+        torch.cuda.empty_cache()  # Other workers may share the GPU.
 
 
 def _answer(model: Model, request: Message) -> Message:
@@ -30,11 +30,18 @@ def _answer(model: Model, request: Message) -> Message:
         return _evaluate(model, Geometry.from_message(request["cell"]))
     fmax, max_steps = request["fmax_ev_per_angstrom"], request["max_steps"]
     if "cell" in request:
-        return {"result": relax(model, request["cell"], fmax, max_steps)}
+        return _reply(model, relax(model, request["cell"], fmax, max_steps))
     results = relax_together(cast(BatchModel, model), request["cells"], fmax, max_steps)
-    return {
-        "replies": [_failure(model, r) if isinstance(r, str) else {"result": r} for r in results]
-    }
+    return {"replies": [_reply(model, result) for result in results]}
+
+
+def _reply(model: Model, outcome: Message | str) -> Message:
+    """For a result, or for the error that the potential raised."""
+    if isinstance(outcome, str) or outcome.get("reason"):
+        check_health(model)  # A broken device may give nonsense, and no error of its own.
+    if isinstance(outcome, str):
+        return {"error": f"The potential failed on this structure ({outcome[:300]})."}
+    return {"result": outcome}
 
 
 def check_health(model: Model) -> None:
@@ -49,7 +56,7 @@ def _evaluate(model: Model, geometry: Geometry) -> Message:
         point = model(geometry)
         check_point(point)
     except Tripped as fault:
-        return {"result": {"reason": str(fault)}}
+        return _reply(model, {"reason": str(fault)})
     result = {
         "energy_ev_per_atom": point.energy / len(geometry.numbers),
         "max_force_ev_per_angstrom": np.linalg.norm(point.forces, axis=1).max(),

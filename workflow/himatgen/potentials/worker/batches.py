@@ -1,19 +1,11 @@
 """Many relaxations in step with each other, sharing their force calls."""
 
 from collections.abc import Sequence
-from typing import Protocol
-
-import torch
 
 from .geometry import Geometry, Point
-from .models import Model
+from .guard import is_machine_fault
+from .interface import BatchModel
 from .relax import Message, trajectory
-
-
-class BatchModel(Model, Protocol):
-    max_bonds: int  # in one forward pass
-
-    def many(self, geometries: Sequence[Geometry]) -> list[Point]: ...
 
 
 def relax_together(
@@ -47,9 +39,11 @@ def _evaluate(model: BatchModel, geometries: list[Geometry]) -> list[Point | str
         try:
             return list(model.many(geometries))
         except Exception as error:
-            if len(geometries) == 1:
-                return [f"{type(error).__name__}: {error}"]
-            if isinstance(error, torch.OutOfMemoryError | MemoryError):
+            if is_machine_fault(error):
+                if len(geometries) == 1:
+                    raise
                 model.max_bonds = bonds * 3 // 4
+            elif len(geometries) == 1:
+                return [f"{type(error).__name__}: {error}"]
     half = len(geometries) // 2
     return _evaluate(model, geometries[:half]) + _evaluate(model, geometries[half:])

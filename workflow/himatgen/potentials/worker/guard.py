@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 from ase.data import chemical_symbols, covalent_radii
 
-from . import MAX_ATOMS
+from . import MACHINE_FAULT, MAX_ATOMS
 from .geometry import Geometry, Point
 
 MIN_VOLUME_PER_ATOM = 2.5  # cubic angstrom; diamond has 5.7
@@ -18,6 +18,11 @@ MAX_LENGTH_ANGSTROM = 1e4
 
 class Tripped(Exception):
     """A verdict on the structure, in plain words."""
+
+
+def is_machine_fault(error: Exception) -> bool:
+    """Whether it says nothing about the structure. It must then end the worker."""
+    return isinstance(error, OSError) or bool(MACHINE_FAULT.search(repr(error)))
 
 
 def check_input(geometry: Geometry, elements: Collection[int]) -> None:

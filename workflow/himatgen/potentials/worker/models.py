@@ -1,134 +1,123 @@
-"""The three families of potential, behind one call."""
+"""From a `Potential` record to a model, once the record has been held against what is here."""
 
 import hashlib
 import platform
-from collections.abc import Collection
+import sys
+from collections.abc import Mapping
+from importlib import import_module, util
 from pathlib import Path
-from typing import Any, Protocol
+from types import ModuleType
+from typing import TYPE_CHECKING
 
-import numpy as np
 import torch
 
-from .geometry import Geometry, Point
-from .orbits import Orbits
+from .installed import deciding_versions, survey
+from .interface import CalculatorModel, Model
+
+if TYPE_CHECKING:
+    from ..families.family import Family
 
 
 class SetupError(Exception):
     """The worker cannot start. The message names the cause and the remedy."""
 
 
-class Model(Protocol):
-    elements: Collection[int]
-    uses_symmetry: bool  # Given `orbits`, it evaluates the symmetry-distinct atoms only.
-
-    def __call__(self, geometry: Geometry, orbits: Orbits | None = None) -> Point: ...
-
-
-class CalculatorModel:
-    uses_symmetry = False
-
-    def __init__(self, calculator: Any, elements: Collection[int]) -> None:
-        self.calculator, self.elements = calculator, elements
-
-    def __call__(self, geometry: Geometry, orbits: Orbits | None = None) -> Point:
-        atoms = geometry.to_atoms()
-        self.calculator.reset()
-        atoms.calc = self.calculator
-        # TorchScript would rewrite its graphs after a few calls, and with them the rounding.
-        with torch.jit.optimized_execution(False):
-            return Point(
-                float(atoms.get_potential_energy()),
-                atoms.get_forces().astype(np.float64),
-                atoms.get_stress(voigt=False).astype(np.float64),
-            )
+def preload(family: str, device: str = "cpu") -> None:
+    """Import what `load_model` will need, with no model, GPU or thread, so that a fork is safe."""
+    declared = _family(family)
+    if not _kernel(declared, device, batched=False):
+        import_module(declared.module)
 
 
 def load_model(
+    name: str,
     family: str,
     checkpoint: str,
     sha256: str,
     head: str | None,
+    versions: Mapping[str, str],
     device: str,
     batched: bool,
+    workers: int,
     **_: object,
 ) -> Model:
     torch.set_num_threads(1)
+    declared = _family(family)
+    _check_versions(declared, versions)
     if device != "cpu":
         _check_gpu(device)
+    _check_weights(declared, name, checkpoint, sha256)
+
+    def stock() -> CalculatorModel:
+        return CalculatorModel(*declared.calculator(checkpoint, head, device))
+
     try:
-        weights = Path(checkpoint).read_bytes()
+        kernel = _kernel(declared, device, batched)
+        return kernel.load(checkpoint, stock, workers) if kernel else stock()
+    except ValueError as error:
+        raise SetupError(str(error)) from None
+
+
+def _family(name: str) -> "Family":
+    # The registry lies beside this package, where a relative import does not reach.
+    file = Path(__file__).parents[1] / "families" / "__init__.py"
+    spec = util.spec_from_file_location("himatgen_families", file)
+    assert spec and spec.loader
+    registry = sys.modules[spec.name] = util.module_from_spec(spec)
+    spec.loader.exec_module(registry)
+    family: Family = registry.FAMILIES[name]
+    return family
+
+
+def _kernel(family: "Family", device: str, batched: bool) -> ModuleType | None:
+    name = family.batch_kernel if batched else family.cpu_kernel if device == "cpu" else None
+    return import_module(f".kernels.{name}", __package__) if name else None
+
+
+def _check_versions(family: "Family", recorded: Mapping[str, str]) -> None:
+    before = deciding_versions(recorded, family.distributions)
+    now = deciding_versions(survey("torch", *before)["versions"], family.distributions)
+    if changed := [name for name in before if before[name] != now.get(name)]:
+        found = ", ".join(f"{name} {now.get(name, 'not at all')}" for name in changed)
+        pins = " ".join(f"{name}=={before[name]}" for name in changed)
+        raise SetupError(
+            f"{sys.executable} has {found}, but this run's energies come from other versions. "
+            f"Go back to them with pip install {pins}, or start a new `run`."
+        )
+
+
+def _check_weights(family: "Family", name: str, checkpoint: str, sha256: str) -> None:
+    """A checkpoint is a pickle, which can run code. So this comes before it is loaded."""
+    try:
+        found = hashlib.sha256(Path(checkpoint).read_bytes()).hexdigest()
     except OSError as error:
         raise SetupError(f"Cannot read {checkpoint}: {error.strerror}.") from None
-    if hashlib.sha256(weights).hexdigest() != sha256:
+    if name in family.pretrained and family.pretrained[name].sha256 not in (None, found):
+        raise SetupError(f"{checkpoint} is not the published {name}. Delete it, and run again.")
+    if found != sha256:
         raise SetupError(
             f"{checkpoint} has changed since this run first read it. Put the old file back, or "
             "start a new `run`."
         )
-    if family == "mace":
-        return _mace(checkpoint, head, device, batched)
-    return {"sevennet": _sevennet, "chgnet": _chgnet}[family](checkpoint, device)
 
 
 def _check_gpu(device: str) -> None:
-    if not torch.cuda.is_available():
-        cause = "sees no GPU" if torch.version.cuda else "was built without CUDA"
+    build = torch.version.cuda
+    if not build:
+        cause = "was built without CUDA"
+    elif not torch.cuda.is_available():
+        cause = f"sees no GPU. There may be none, or its driver may be older than CUDA {build}"
     else:
         try:
-            # A GPU that is listed may still be taken, or too old or too new for this build.
+            # A GPU that is listed may still be too old or too new for this build.
             torch.ones(2, device=device).sum().item()
             return
         except RuntimeError as error:
-            cause = f"cannot compute on it ({str(error).splitlines()[0]})"
+            if "out of memory" in str(error):
+                raise  # It is busy, which may pass.
+            cause = f"for CUDA {build} cannot compute on it ({str(error).splitlines()[0]})"
     raise SetupError(
         f"This job is to use a GPU, but on {platform.node()} PyTorch {torch.__version__} {cause}. "
-        "Install a CUDA build of PyTorch that suits the GPU, or set `compute.device: cpu`."
+        "Install a build of PyTorch that suits the GPU and the CUDA version that nvidia-smi "
+        "shows, or set `compute.device: cpu`."
     )
-
-
-def _mace(checkpoint: str, head: str | None, device: str, batched: bool) -> Model:
-    from mace.calculators import MACECalculator
-
-    try:
-        network = torch.load(checkpoint, map_location=device, weights_only=False)
-        elements = network.atomic_numbers.tolist()
-    except Exception as error:
-        raise SetupError(
-            f"{checkpoint} is not a MACE model ({type(error).__name__}: {error}). "
-            "Give the .model file that MACE's training writes."
-        ) from None
-    # MACE itself would fall back to another head, and so to another level of theory.
-    heads = getattr(network, "heads", ["Default"])
-    if head not in heads and (head is not None or len(heads) > 1):
-        problem = "has several heads" if head is None else f"has no head '{head}'"
-        raise SetupError(f"{checkpoint} {problem}. Set `head` to one of: {', '.join(heads)}.")
-    if batched:
-        try:
-            from .torchsim import TorchSimMace
-        except ImportError as error:
-            raise SetupError(
-                f"Batched relaxation needs TorchSim ({error}). Under Python 3.12 or later, "
-                "run pip install mace-torch torch-sim-atomistic."
-            ) from None
-        return TorchSimMace(network, head or heads[0], device)
-    calculator = MACECalculator(models=network, device=device, head=head or heads[0])
-    return CalculatorModel(calculator, elements)
-
-
-def _sevennet(checkpoint: str, device: str) -> Model:
-    if device == "cpu":
-        from .sevennet import SevenNet
-
-        return SevenNet(checkpoint)
-    from sevenn.calculator import SevenNetCalculator
-
-    calculator = SevenNetCalculator(checkpoint, device=device)
-    return CalculatorModel(calculator, list(calculator.type_map))
-
-
-def _chgnet(checkpoint: str, device: str) -> Model:
-    from chgnet.model import CHGNet, CHGNetCalculator
-
-    network = CHGNet.from_file(checkpoint, mlp_out_bias=False, version="0.3.0")
-    calculator = CHGNetCalculator(network, use_device=device, on_isolated_atoms="ignore")
-    # It has embeddings up to plutonium, but its training set lacks polonium to radium.
-    return CalculatorModel(calculator, [z for z in range(1, 95) if not 84 <= z <= 88])

@@ -7,7 +7,7 @@ import numpy as np
 
 from .geometry import Geometry, Point
 from .guard import Tripped, check_geometry, check_input, check_point
-from .models import Model
+from .interface import Model
 from .optimiser import Optimiser
 from .orbits import Orbits
 

@@ -4,7 +4,7 @@ Features are lists over the degree l of arrays [atoms, 2l + 1, channels].
 """
 
 import itertools
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,9 +14,9 @@ from e3nn.math import normalize2mom
 from torch import Tensor
 from torch.nn.functional import silu
 
+from ..geometry import CUTOFF_ANGSTROM, Geometry, Point
+from ..orbits import Orbits
 from .convolution import Convolution, Path
-from .geometry import CUTOFF_ANGSTROM, Geometry, Point
-from .orbits import Orbits
 
 CHANNELS = (128, 64, 32, 32)  # by degree
 LAYERS = 5
@@ -50,6 +50,10 @@ class Layer(NamedTuple):
     coupling: Tensor  # from a bond's monomials to the couplings of all paths
     paths: list[Path]
     after: list[Tensor]
+
+
+def load(checkpoint: str, stock: Callable[[], object], workers: int) -> "SevenNet":
+    return SevenNet(checkpoint)
 
 
 class SevenNet:

@@ -1,0 +1,52 @@
+"""What a family of potentials declares."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Corrections = Literal["mp2020", "none", "included"]
+
+# For every potential that learnt from Materials Project's calculations.
+MP_ELEMENTS = {
+    "Yb": "Materials Project changed its pseudopotential for Yb, so potentials trained on its "
+    "data are known to be wrong for this element"
+}
+
+
+@dataclass(frozen=True)
+class Limits:
+    """What a potential cannot judge."""
+
+    reach_angstrom: float = 6.0  # the cutoff of one bond
+    unreliable_elements: Mapping[str, str] = field(default_factory=dict)  # to the cause
+    # Distances between two oxygen atoms at which its energy has a hole.
+    oxygen_gap_angstrom: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True)
+class Pretrained:
+    """Published weights, which the config names."""
+
+    file: str  # inside the family's package; with a `url`, the name that it gets in the cache
+    corrections: Corrections  # "mp2020" if the screening has to add them
+    limits: Limits
+    url: str | None = None
+    sha256: str | None = None  # as its makers publish it; a `url` needs one
+
+
+@dataclass(frozen=True)
+class Family:
+    name: str  # its key under `environments`, and its conda file envs/<name>.yaml if it has one
+    title: str
+    module: str  # that holds the makers' calculator
+    distributions: tuple[str, ...]  # whose versions decide the energies; the first is its own
+    pretrained: Mapping[str, Pretrained]
+    # From checkpoint, head and device to an ASE calculator and the atomic numbers that it knows.
+    # It runs in the worker. A ValueError is shown to the user.
+    calculator: Callable[[str, str | None, str], tuple[Any, Collection[int]]]
+    mark: bytes | None = None  # occurs in its checkpoints and in no other family's
+    # Modules of worker/kernels: one that is faster on a CPU, and one that evaluates batches.
+    cpu_kernel: str | None = None
+    batch_kernel: str | None = None
+    # For the family that takes `potential: {path: ...}`: from such a file to its cutoff.
+    read_reach: Callable[[str], float] | None = None
