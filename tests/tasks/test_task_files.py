@@ -14,6 +14,11 @@ GAP = "goal: Find one.\nconditions: [{property: band_gap, level: PBE, %s}]\n"
 WHOLE = {"source": "mp-download"}
 
 
+def bomb(form):
+    lines = (f"n{n}: &n{n} " + form % ", ".join([f"*n{n - 1}"] * 9) for n in range(1, 10))
+    return "n0: &n0 {a: b}\n" + "\n".join(lines) + "\n"
+
+
 @pytest.fixture
 def plan(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -64,6 +69,12 @@ def test_the_property_tasks_have_the_papers_conditions():
         ("goal: x\nelements: [Li, P, S]\nfamily: oxide", "the allowed elements make no oxide"),
         ("elements: [Li, O]", "goal: Field required"),
         ("", "expected keys and values"),
+        ("goal: " + "[" * 5000 + "]" * 5000, "nested too deeply"),
+        ("goal:\n" + "- " * 5000 + "x", "nested too deeply"),
+        ("goal: &a [*a]", "aliases repeat too much"),
+        (bomb("[%s]") + "goal: *n9\ngoal: *n9", "aliases repeat too much"),
+        (bomb("{<<: [%s]}"), "aliases repeat too much"),
+        ("goal: x\n? [[a]]\n: b", "is not valid"),
         ("goal: " + "x" * 200_000, "larger than 100000 bytes"),
     ],
     ids=lambda value: value[:40],
@@ -83,13 +94,32 @@ def test_a_task_is_understood_as_people_type_it(plan, encoding):
     assert first.tasks["mine"].elements == ("N", "No", "Y")
 
 
+def test_a_task_file_may_end_in_capitals(plan):
+    Path("config/tasks/mine.YML").write_text("goal: x")
+    assert load_task("mine").goal == "x"
+
+
 def test_a_file_comes_before_a_system_of_the_same_spelling(plan):
     assert "Pb" not in plan("goal: x\nforbidden_elements: Pb", name="no-pb").tasks["no-pb"].elements
 
 
-def test_an_unknown_name_lists_the_tasks():
-    with pytest.raises(HimatgenError, match=r"name a file in config/tasks/: .*high-k"):
-        load_config({"tasks": ["high_k"]})
+@pytest.mark.parametrize(
+    ("given", "complaint"),
+    [
+        ("high_k", "there is no task file named 'high_k'"),
+        ("absent.yaml", "there is no task file named 'absent'"),
+        ("light.yaml", "not by path: keep its file in config/tasks/, and write light."),
+        ("high-k.yaml", "not by path"),  # the user's own, which must not give the shipped one
+        ("elsewhere/high-k.yaml", "not by path"),
+        ("Li-Xx", "'Xx' is not an element"),
+    ],
+)
+def test_a_name_that_is_no_task_is_told_where_tasks_lie(plan, tmp_path, given, complaint):
+    for name in ("light.yaml", "high-k.yaml"):
+        Path(name).write_text("goal: x")
+    with pytest.raises(HimatgenError, match=re.escape(complaint)) as refusal:
+        load_config({"tasks": [given]})
+    assert re.search(f"{re.escape(str(tmp_path))}/config/tasks/ .*high-k", str(refusal.value))
 
 
 @pytest.mark.parametrize("source", ["bundled", "mp-api"])

@@ -3,14 +3,16 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, Self, TypeVar
 
 from ase.data import chemical_symbols
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML, MappingNode, SequenceNode, YAMLError
+from ruamel.yaml.composer import MaxDepthExceededError
 
-from himatgen.config.fields import describe_errors
+from himatgen.config.fields import Integer, Number, describe_errors
 from himatgen.config.locations import workflow_folder
 from himatgen.config.quantities import BUILT_IN, Quantity
 from himatgen.config.tasks.families import FAMILIES
@@ -30,18 +32,12 @@ T = TypeVar("T")
 
 FOLDER = Path("config/tasks")
 MAX_BYTES = 100_000
+MAX_VALUES = 10_000
+MAX_DEPTH = 20
 # Up to bismuth, less the noble gases, the radioactive Tc and Pm, and Yb, whose energies differ
 # between the Materials Project's releases.
-USUAL_ELEMENTS = frozenset(chemical_symbols[1:84]) - {
-    "He",
-    "Ne",
-    "Ar",
-    "Kr",
-    "Xe",
-    "Tc",
-    "Pm",
-    "Yb",
-}
+_UNUSUAL = {"He", "Ne", "Ar", "Kr", "Xe", "Tc", "Pm", "Yb"}
+USUAL_ELEMENTS = tuple(sorted(set(chemical_symbols[1:84]) - _UNUSUAL))
 
 
 def _family(text: str) -> str:
@@ -57,15 +53,8 @@ def _listed(value: Any) -> Any:
     return () if value is None else value
 
 
-def _number(value: Any) -> Any:
-    if isinstance(value, bool):
-        raise ValueError("expected a number")
-    return value
-
-
 Listed = Annotated[tuple[T, ...], BeforeValidator(_listed)]
 Element = Annotated[str, AfterValidator(element_symbol)]
-Bound = Annotated[float | None, BeforeValidator(_number)]
 
 
 def _spelling(text: str) -> str:
@@ -76,8 +65,8 @@ def _spelling(text: str) -> str:
 class ConditionEntry(Record):
     property: str
     level: str
-    min: Bound = None
-    max: Bound = None
+    min: Number | None = None
+    max: Number | None = None
     unit: str | None = None
 
     @model_validator(mode="after")
@@ -108,13 +97,11 @@ class ConditionEntry(Record):
 
 class TaskFile(Record):
     goal: Annotated[str, AfterValidator(str.strip), Field(min_length=1, max_length=4000)]
-    elements: Listed[Element] = tuple(sorted(USUAL_ELEMENTS))
+    elements: Listed[Element] = USUAL_ELEMENTS
     forbidden_elements: Listed[Element] = ()
     family: Listed[Annotated[str, AfterValidator(_family)]] = ()
-    max_elements: int = Field(MAX_ELEMENTS, ge=2, le=MAX_ELEMENTS)
-    stability_goal_ev_per_atom: Annotated[float, BeforeValidator(_number)] = Field(
-        STABILITY_GOAL_EV_PER_ATOM, ge=0, le=1
-    )
+    max_elements: Integer = Field(MAX_ELEMENTS, ge=2, le=MAX_ELEMENTS)
+    stability_goal_ev_per_atom: Number = Field(STABILITY_GOAL_EV_PER_ATOM, ge=0, le=1)
     conditions: tuple[ConditionEntry, ...] = ()
 
     def resolved(self, name: str, quantities: list[Quantity]) -> Task:
@@ -144,27 +131,37 @@ def task_files() -> dict[str, Path]:
     return {
         path.stem: path
         for folder in (workflow_folder() / FOLDER, FOLDER)
-        for path in sorted((*folder.glob("*.yml"), *folder.glob("*.yaml")))
+        for path in sorted(folder.glob("*"), reverse=True)
+        if path.suffix.lower() in (".yaml", ".yml")
     }
 
 
 def task_name(text: str) -> str:
     """The name of a task file, or else a chemical system."""
-    files = task_files()
-    if (name := re.sub(r"\.ya?ml$", "", text.strip())) in files:
+    files, typed = task_files(), Path(text.strip())
+    name = re.sub(r"(?i)\.ya?ml$", "", typed.name)
+    # A file of that name in the working folder must not be taken for the one that ships.
+    is_path = typed.name != text.strip() or (typed.name != name and typed.is_file())
+    if name in files and not is_path:
         if not re.fullmatch(r"(?!(any|all)(_|$))[A-Za-z0-9][\w-]{0,59}", name):
             raise ValueError(
                 f"rename {files[name]}: a task's name has up to 60 letters, digits, _ and -, and "
                 "does not start with the word `any` or `all`"
             )
         return name
-    try:
-        return canonical_system(text)
-    except ValueError as error:
-        raise ValueError(
-            f"{error}. Write a system as in Al-Li-V, or name a file in {FOLDER}/: "
-            f"{', '.join(files)}"
-        ) from None
+    if is_path:
+        fault = f"give a task by name, not by path: keep its file in {FOLDER}/, and write {name}"
+    elif re.search(r"[^\W\d]{3}", text):  # longer than any element's symbol
+        fault = f"there is no task file named {name!r}"
+    else:
+        try:
+            return canonical_system(text)
+        except ValueError as error:
+            fault = str(error)
+    raise ValueError(
+        f"{fault}. Write a system as in Al-Li-V, or name a task file. Those are looked for in "
+        f"{FOLDER.absolute()}/ and among HiMatGen's own, and these were found: {', '.join(sorted(files))}"
+    )
 
 
 def load_task(name: str, own_quantities: Iterable[Quantity] = ()) -> Task:
@@ -173,11 +170,28 @@ def load_task(name: str, own_quantities: Iterable[Quantity] = ()) -> Task:
     if path.stat().st_size > MAX_BYTES:
         raise HimatgenError(f"The task {path} is larger than {MAX_BYTES} bytes.")
     try:
-        # YAML 1.2, in which nobelium is not `false` and a repeated key is an error.
-        written = TaskFile.model_validate(YAML(typ="safe", pure=True).load(path.read_bytes()))
+        written = TaskFile.model_validate(_parsed(path.read_bytes()))
         return written.resolved(name, [*BUILT_IN.values(), *own_quantities])
     except ValidationError as error:
         faults = describe_errors(error)
-    except (ValueError, YAMLError) as error:
+    except (MaxDepthExceededError, RecursionError):
+        faults = ["it is nested too deeply, or its aliases repeat too much. Write it out plainly"]
+    except (TypeError, ValueError, YAMLError) as error:
         faults = [str(error)]
     raise HimatgenError(f"The task {path} is not valid:" + "".join(f"\n  {f}" for f in faults))
+
+
+def _parsed(data: bytes) -> Any:
+    """As YAML 1.2, in which nobelium is not `false` and a repeated key is an error."""
+    yaml = YAML(typ="safe", pure=True)
+    yaml.max_depth = MAX_DEPTH
+    # Aliases can make a few lines stand for billions of values, or for themselves.
+    waiting = [yaml.compose(data)]
+    for _ in range(MAX_VALUES):
+        if not waiting:
+            return yaml.load(data)
+        if isinstance(node := waiting.pop(), MappingNode):
+            waiting += chain.from_iterable(node.value)
+        elif isinstance(node, SequenceNode):
+            waiting += node.value
+    raise RecursionError
