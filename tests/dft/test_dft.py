@@ -150,6 +150,15 @@ def test_a_bad_choice_writes_nothing(run, tmp_path, name, cause):
     assert not (tmp_path / "dft").exists()
 
 
+@pytest.mark.parametrize("inside", [".", "structures/vasp", "competing_phases"])
+def test_nothing_is_written_where_the_next_run_would_delete_it(run, inside):
+    before = files(run)
+    with pytest.raises(HimatgenError, match="the next run replaces"):
+        hand_off(run, ["c-001"], run / inside)
+    assert files(run) == before
+    hand_off(run, ["c-001"], run / "vasp")
+
+
 def test_a_folder_with_no_results(tmp_path):
     with pytest.raises(HimatgenError, match="finished run"):
         hand_off(tmp_path, ["c-001"], tmp_path / "dft")

@@ -16,5 +16,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(arguments: argparse.Namespace) -> None:
     from himatgen.dft.hand_off import hand_off
 
-    hand_off(arguments.results, arguments.candidates, arguments.out)
+    hand_off(arguments.results.expanduser(), arguments.candidates, arguments.out.expanduser())
     print(f"VASP inputs are in {arguments.out}; index.csv says what to compare with what.")

@@ -43,6 +43,7 @@ def write_vasp_inputs(structure: Structure, folder: Path) -> None:
 
 def hand_off(run_folder: Path, candidate_ids: Sequence[str], out: Path) -> None:
     """Adds to `out`. Folders written earlier for the same structures are left as they are."""
+    _require_lasting(run_folder, out)
     cifs: dict[str, Path] = {}
     structures: dict[str, Structure] = {}
     rows: list[tuple[Any, ...]] = []
@@ -74,13 +75,21 @@ def hand_off(run_folder: Path, candidate_ids: Sequence[str], out: Path) -> None:
         raise HimatgenError(f"Cannot write to {out}: {error}. Choose another folder.") from None
 
 
+def _require_lasting(run_folder: Path, out: Path) -> None:
+    """A rescreening replaces these two folders whole, with any calculation in them."""
+    for name in ("structures", "competing_phases"):
+        if (out / "competing_phases").resolve().is_relative_to((run_folder / name).resolve()):
+            raise HimatgenError(
+                f"Calculations would lie in {run_folder / name}, which the next run replaces. "
+                "Choose another output folder."
+            )
+
+
 def _chosen(run_folder: Path, candidate_ids: Sequence[str]) -> list[dict[Any, Any]]:
     path = run_folder / "candidates.parquet"
     if not path.is_file():
         raise HimatgenError(f"There is no {path}. Give the folder of a finished run or screen.")
     table = read_table(path, "candidates")
-    if "competing_phases" not in table:
-        raise HimatgenError(f"{path} lists no competing phases. Repeat the run or screen.")
     rows = {row["candidate_id"]: row for row in table.to_dict("records")}
     faults = [] if candidate_ids else ["No candidate is named."]
     for name in dict.fromkeys(candidate_ids):
