@@ -14,7 +14,7 @@ from himatgen.config.knowledge import KnowledgeConfig
 from himatgen.errors import HimatgenError
 from himatgen.literature import recipes, text
 from himatgen.literature.formulas import fixed_amounts, same_composition
-from himatgen.literature.sources import configured, source_files
+from himatgen.literature.sources import source_files
 
 RECIPES = """formula,target_as_written,precursors,temperatures_c,time_h,reaction,doi
 SrZrO3,,SrCO3; ZrO2,900; 1400,4; 0.5,,https://doi.org/10.5555/plain
@@ -40,7 +40,7 @@ def test_by_default_nothing_is_searched_and_the_tools_say_so(monkeypatch):
     monkeypatch.setenv("MP_API_KEY", "unused")
     monkeypatch.setattr(requests, "get", lambda *_, **__: pytest.fail("went online"))
     config, bench = load_config({}).knowledge, BareBench()
-    assert (configured(config), source_files(config)) == ((), [])
+    assert source_files(config) == []
     for result in (
         bench("search_synthesis", formula="BaTiO3"),
         bench("search_literature", query="oxides"),
@@ -120,6 +120,8 @@ def test_an_acronym_is_not_taken_for_a_formula(tmp_path):
         "\ufeff" + RECIPES.replace("\n", "\r\n"),
         "\n" + RECIPES + ",,,,,,\n\n",
         RECIPES.replace(",", "\t"),
+        "Recipes, by formula\nexported; in May\n\n" + RECIPES,
+        "sep=,\n" + RECIPES + RECIPES.partition("\n")[0],
         RECIPES.replace(",", "|").replace(";", ",").replace("|", ";"),
         RECIPES.replace("temperatures_c", "Temperature (°C)").replace("doi\n", " DOI \n"),
     ],
@@ -156,7 +158,7 @@ def test_parquet_files_are_checked_and_read(tmp_path):
     table = {"formula": ["MgO"], "precursors": [["MgCO3"]], "max_temperature_c": [700.0]}
     pq.write_table(pa.table(table), path)
     config = KnowledgeConfig(**local(path, None))
-    assert (configured(config), source_files(config)) == (("synthesis",), [path])
+    assert source_files(config) == [path]
     (recipe,) = BareBench(**local(path, None))("search_synthesis", formula="MgO")["retrieved"][
         "exact"
     ]

@@ -26,7 +26,7 @@ def serve(serve, monkeypatch):
     """Start a loopback server. `answer(request)` gives a body, or status, headers and body."""
     monkeypatch.setenv("MP_API_KEY", KEY)
     monkeypatch.setenv("OPENALEX_API_KEY", KEY)
-    monkeypatch.setattr(service, "_SERVICES", {})
+    monkeypatch.setattr(service, "_QUEUES", {})
     monkeypatch.setattr(service, "REST_S", 0)
     monkeypatch.setattr(mp_recipes, "PAUSE_S", 0)
     monkeypatch.setattr(catalogues, "OPENALEX_PAUSE_S", 0)
@@ -157,6 +157,9 @@ def test_sparse_and_retracted_papers(serve):
     work["abstract_inverted_index"] = {"b": [1], "a": [0, 2]}
     found = search("openalex", serve(lambda _: {"meta": {"count": 1}, "results": [work]}))
     assert found["retrieved"] == [{"title": "A", "retracted": True, "abstract": "a b a"}]
+    work = {"authorships": [{"author": None}]}
+    found = search("openalex", serve(lambda _: {"meta": {"count": 1}, "results": [work]}))
+    assert found["retrieved"] == [{}]
     item = {"DOI": "10.5555/x", "issued": {"date-parts": [[None]]}}
     found = search("crossref", serve(lambda _: {"message": {"total-results": 1, "items": [item]}}))
     assert found["retrieved"] == [{"doi": "10.5555/x"}]
@@ -208,8 +211,16 @@ def test_a_key_that_is_no_header_value_stays_out_of_the_result(serve, monkeypatc
     assert KEY not in json.dumps(found)
 
 
+def test_a_stored_password_does_not_replace_the_key(serve, monkeypatch, tmp_path):
+    (tmp_path / "netrc").write_text("default login me password mine")
+    monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
+    server = serve(lambda _: EMPTY["openalex"])
+    search("openalex", server)
+    assert server.seen[0].headers["Authorization"] == f"Bearer {KEY}"
+
+
 def test_a_silent_or_endless_service_is_given_up(serve, monkeypatch):
-    monkeypatch.setattr(service, "MAX_REPLY_MB", 0.001)
+    monkeypatch.setattr(service, "MAX_REPLY_BYTES", 1000)
     assert "larger than" in search("openalex", serve(lambda _: b" " * 2000))["note"]
     monkeypatch.setattr(service, "DEADLINE_S", 0.2)
     release = threading.Event()

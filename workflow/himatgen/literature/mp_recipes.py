@@ -5,19 +5,21 @@ The official client is not used: it follows redirects with the key, and takes no
 
 import os
 
-from pydantic import BaseModel, FiniteFloat
+from pydantic import AliasPath, BaseModel, Field, FiniteFloat
 from pymatgen.core import Composition, Element
 
 from himatgen.literature.formulas import Amounts
 from himatgen.literature.recipes import Recipe, RecipeBook
-from himatgen.literature.service import Credential, Query, Unavailable, new_deadline, service
+from himatgen.literature.service import Query, Search, Unavailable
 
 URL = "https://api.materialsproject.org"
 PAUSE_S = 0.05  # the service allows 25 requests a second
 PAGE_SIZE = 10  # the most that this route gives
 MAX_PAGES = 3
 MAX_SPELLINGS = 4
-_HOURS = {"h": 1.0, "d": 24.0, "m": 1 / 60, "s": 1 / 3600}
+# By a unit's first letter: the factor and the offset that convert from it.
+_CELSIUS = {"c": (1.0, 0.0), "k": (1.0, -273.15)}
+_HOURS = {"h": (1.0, 0.0), "d": (24.0, 0.0), "m": (1 / 60, 0.0), "s": (1 / 3600, 0.0)}
 
 
 class _Value(BaseModel):
@@ -26,11 +28,11 @@ class _Value(BaseModel):
     max_value: FiniteFloat | None = None
     units: str | None = None
 
-    def numbers(self) -> list[float]:
-        return self.values or sorted({x for x in (self.min_value, self.max_value) if x is not None})
-
-    def unit(self) -> str:
-        return (self.units or "").strip("°º ").lower()[:1]
+    def converted(self, units: dict[str, tuple[float, float]]) -> list[float]:
+        if not (change := units.get((self.units or "").strip("°º ").lower()[:1])):
+            return []
+        ends = sorted({x for x in (self.min_value, self.max_value) if x is not None})
+        return [number * change[0] + change[1] for number in self.values or ends]
 
 
 class _Conditions(BaseModel):
@@ -68,6 +70,8 @@ class _Document(BaseModel):
             for x in self.operations or []
             if x.type == "HeatingOperation" and x.conditions
         ]
+        temperatures = [value for step in heating for value in step.heating_temperature or []]
+        times = [value for step in heating for value in step.heating_time or []]
         return Recipe(
             target=target.material_string or target.material_formula or "",
             formula=next(iter(self.targets_formula_s or []), None),
@@ -77,32 +81,16 @@ class _Document(BaseModel):
             precursors=[
                 x.material_formula or x.material_string or "" for x in self.precursors or []
             ],
-            temperatures_c=[
-                number - (273.15 if value.unit() == "k" else 0)
-                for step in heating
-                for value in step.heating_temperature or []
-                if value.unit() in ("c", "k")
-                for number in value.numbers()
-            ],
-            times_h=[
-                number * _HOURS[value.unit()]
-                for step in heating
-                for value in step.heating_time or []
-                if value.unit() in _HOURS
-                for number in value.numbers()
-            ],
+            temperatures_c=[x for value in temperatures for x in value.converted(_CELSIUS)],
+            times_h=[x for value in times for x in value.converted(_HOURS)],
             atmospheres=sorted({x for step in heating for x in step.heating_atmosphere or []}),
             doi=self.doi,
         )
 
 
-class _Meta(BaseModel):
-    total_doc: int
-
-
 class _Page(BaseModel):
     data: list[_Document]
-    meta: _Meta
+    total: int = Field(validation_alias=AliasPath("meta", "total_doc"))
 
 
 def spellings(wanted: Amounts) -> list[str]:
@@ -120,22 +108,20 @@ def fetch_recipes(url: str | None, wanted: Amounts) -> tuple[RecipeBook, int]:
     """Recipes worth comparing with a composition, and how many filed under it were not read."""
     if not (key := os.environ.get("MP_API_KEY", "").strip()):
         raise Unavailable("MP_API_KEY is not set")
-    route, deadline = service(url or URL, "materials/synthesis/", PAUSE_S), new_deadline()
+    search = Search(url or URL, "materials/synthesis/", PAUSE_S, key, "x-api-key")
     documents: dict[str, _Document] = {}
 
     def read(query: Query, pages: int) -> int:
         seen = 0
         for _ in range(pages):
-            paged = {**query, "_skip": seen, "_limit": PAGE_SIZE}
-            page = route.get(paged, Credential("x-api-key", "", key), deadline, _Page)
+            page = search.get({**query, "_skip": seen, "_limit": PAGE_SIZE}, _Page)
             documents.update({x.model_dump_json(): x for x in page.data})
             seen += len(page.data)
-            if seen >= page.meta.total_doc or not page.data:
+            if seen >= page.total or not page.data:
                 break
-        return max(page.meta.total_doc - seen, 0)
+        return max(page.total - seen, 0)
 
-    formulas = spellings(wanted)
-    unread = sum(read({"target_formula": formula}, MAX_PAGES) for formula in formulas)
+    unread = sum(read({"target_formula": formula}, MAX_PAGES) for formula in spellings(wanted))
     # The route has no search by element. Paragraphs that name the elements are the nearest thing.
     read({"keywords": ",".join(_keywords(wanted))}, 2)
     return RecipeBook(x.recipe() for x in documents.values()), unread

@@ -17,17 +17,17 @@ ABSTRACT_CHARACTERS = 400
 class Paper:
     title: str | None
     abstract: str | None
-    authors: Sequence[str]
+    first_author: str | None
     year: int | None
     doi: str | None
-    retracted: bool = False
+    retracted: bool | None = None
     words_missing: Sequence[str] = ()
 
     def shown(self) -> dict[str, Any]:
         return text.given(
             {
                 "title": text.excerpt(self.title, 200),
-                "first_author": text.excerpt(next(iter(self.authors), None), 60),
+                "first_author": text.excerpt(self.first_author, 60),
                 "year": self.year,
                 "doi": text.doi(self.doi),
                 "retracted": self.retracted or None,
@@ -35,11 +35,6 @@ class Paper:
                 "abstract": text.excerpt(self.abstract, ABSTRACT_CHARACTERS),
             }
         )
-
-
-def _stem(word: str) -> str:
-    """Only plurals are folded, and not in short words, which may be formulas such as GaAs."""
-    return word.removesuffix("s") if len(word) > 4 and word.isalpha() else word
 
 
 class Library:
@@ -55,30 +50,30 @@ class Library:
         texts = (f"{x['title'] or ''} " * 2 + (x["abstract"] or "") for x in self._rows)
         # The empty word keeps the vocabulary from being empty.
         self._weights = self._index.fit_transform(
-            ["", *self._stems(text.words(x)).values()] for x in texts
+            ["", *map(_stem, self._telling(text.words(x)))] for x in texts
         ).tocsc()
 
-    def _stems(self, words: Sequence[str]) -> dict[int, str]:
-        return {i: _stem(word) for i, word in enumerate(words) if word not in self._common}
+    def _telling(self, words: Sequence[str]) -> list[str]:
+        return [word for word in words if word not in self._common]
 
     def search(self, words: Sequence[str], count: int) -> tuple[list[Paper], int]:
         """The best papers, and how many hold at least half of the words."""
-        asked = {stem: words[i] for i, stem in self._stems(words).items()}
-        weights = np.zeros((len(self._rows), len(asked)))
-        for column, stem in enumerate(asked):
-            if (index := self._index.vocabulary_.get(stem)) is not None:
-                weights[:, column] = (
-                    self._weights[:, index].toarray()[:, 0] * self._index.idf_[index]
-                )
+        asked = {_stem(word): word for word in self._telling(words)}
+        # A column for each word: its IDF in its own row, or nothing if no paper holds it.
+        picks = self._index.transform([[stem] for stem in asked] or [[]]).multiply(self._index.idf_)
+        weights = (self._weights @ picks.T).toarray()
         held = (weights > 0).sum(axis=1)
-        hits = np.flatnonzero(2 * held >= max(len(asked), 1))
-        best = hits[np.lexsort((-weights[hits].sum(axis=1), -held[hits]))][:count]
+        hits = np.flatnonzero(2 * held >= weights.shape[1])
         papers = []
-        for index in best:
+        for index in hits[np.lexsort((-weights[hits].sum(axis=1), -held[hits]))][:count]:
             row = self._rows[index]
             missing = [x for x, w in zip(asked.values(), weights[index], strict=True) if not w]
-            year, doi = row["year"] and int(row["year"]), row["journal_doi"] or row["doi"]
-            papers.append(
-                Paper(row["title"], row["abstract"], row["authors"], year, doi, False, missing)
-            )
+            author, year = next(iter(row["authors"]), None), row["year"] and int(row["year"])
+            doi = row["journal_doi"] or row["doi"]
+            papers.append(Paper(row["title"], row["abstract"], author, year, doi, None, missing))
         return papers, len(hits)
+
+
+def _stem(word: str) -> str:
+    """Only plurals are folded, and not in short words, which may be formulas such as GaAs."""
+    return word.removesuffix("s") if len(word) > 4 and word.isalpha() else word

@@ -79,12 +79,6 @@ class Target:
         return "; ".join(changes) or "same elements in another ratio"
 
 
-@dataclass(frozen=True)
-class Matches:
-    exact: list[Recipe]
-    similar: list[tuple[Recipe, str]]  # one recipe to a material, and how its target differs
-
-
 class RecipeBook:
     def __init__(self, recipes: Iterable[Recipe]) -> None:
         groups = defaultdict(list)
@@ -92,8 +86,11 @@ class RecipeBook:
             groups[recipe.target, recipe.formula, recipe.modified].append(recipe)
         self._targets = [Target(group) for group in groups.values()]
 
-    def search(self, wanted: Amounts, similar: int) -> Matches:
-        """A similar target holds at least half of the wanted elements, oxygen aside."""
+    def search(self, wanted: Amounts, count: int) -> tuple[list[Recipe], list[tuple[Recipe, str]]]:
+        """The exact recipes, and one for each similar target with how that differs.
+
+        A similar target holds at least half of the wanted elements, oxygen aside.
+        """
         telling = wanted.keys() - {"O"} or {"O"}
         exact, others = [], []
         for target in self._targets:
@@ -106,14 +103,14 @@ class RecipeBook:
         # One to a set of elements and kind, or spellings of one material would fill the list.
         picked: dict[tuple[frozenset[str], str], tuple[Recipe, str]] = {}
         for target in others:
-            if len(picked) == similar:
+            if len(picked) == count:
                 break
             ratio = str(sorted(fractions(target.amounts).items())) if target.fixed else ""
             best = _usual_first(target.recipes)[0]
             picked.setdefault(
                 (frozenset(target.elements), ratio), (best, target.difference(wanted))
             )
-        return Matches(_usual_first(exact), list(picked.values()))
+        return _usual_first(exact), list(picked.values())
 
 
 def _weighted(amounts: Amounts) -> Amounts:

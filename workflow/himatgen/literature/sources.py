@@ -6,11 +6,6 @@ from himatgen.config.knowledge import KnowledgeConfig
 from himatgen.literature.tables import PAPERS, RECIPES, check_table
 
 
-def configured(config: KnowledgeConfig) -> tuple[str, ...]:
-    parts = {"synthesis": config.synthesis, "literature": config.literature}
-    return tuple(name for name, part in parts.items() if part.source != "none")
-
-
 def source_files(config: KnowledgeConfig) -> list[Path]:
     """The local files that the tools will read. One that they could not read is refused here."""
     files = []

@@ -4,21 +4,18 @@ import csv
 import io
 import math
 import re
-import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple
 
 from himatgen.errors import HimatgenError
 
-T = TypeVar("T")
 Row = dict[str, Any]
 
 MAX_FILE_MB = 200
 MAX_ROWS = 200_000
+_TITLE_LINES = 20  # that may stand above the headings
 _NUMBER = re.compile(r"\d{1,9}(\.\d*)?([eE][+-]?\d{1,2})?")
 _ALSO_WRITTEN = {
     "temperature_c": "heating_temperatures_c",
@@ -29,71 +26,34 @@ _ALSO_WRITTEN = {
     "author": "authors",
     "publication_year": "year",
 }
-_LOADING = threading.Lock()
+_LISTS = {"precursors", "heating_temperatures_c", "heating_times_h", "atmospheres", "authors"}
+_NUMBERS = {"heating_temperatures_c", "heating_times_h", "max_temperature_c", "year"}
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(NamedTuple):
     setting: str
     required: tuple[str, ...]
     optional: tuple[str, ...]
-    lists: tuple[str, ...]
-    numbers: tuple[str, ...]
 
 
+_HEATING = ("heating_temperatures_c", "heating_times_h", "max_temperature_c", "atmospheres")
 RECIPES = Layout(
     "knowledge.synthesis.path",
-    required=("formula", "precursors"),
-    optional=(
-        *("target_as_written", "method", "reaction", "doi"),
-        *("heating_temperatures_c", "heating_times_h", "max_temperature_c", "atmospheres"),
-    ),
-    lists=("precursors", "heating_temperatures_c", "heating_times_h", "atmospheres"),
-    numbers=("heating_temperatures_c", "heating_times_h", "max_temperature_c"),
+    ("formula", "precursors"),
+    ("target_as_written", "method", "reaction", "doi", *_HEATING),
 )
 PAPERS = Layout(
-    "knowledge.literature.path",
-    required=("title", "abstract"),
-    optional=("authors", "year", "doi", "journal_doi"),
-    lists=("authors",),
-    numbers=("year",),
+    "knowledge.literature.path", ("title", "abstract"), ("authors", "year", "doi", "journal_doi")
 )
 
 
 def check_table(path: Path, layout: Layout) -> None:
-    """Parquet is typed, so its header tells enough. A CSV file is read whole."""
-    if path.suffix.lower() == ".parquet":
-        with _reading(path, layout):
-            _open_parquet(path, layout)
-    else:
-        read_table(path, layout)
+    """Parquet is typed, so its first row tells enough. A CSV file is read whole."""
+    read_table(path, layout, 1 if path.suffix.lower() == ".parquet" else MAX_ROWS + 1)
 
 
-def read_table(path: Path, layout: Layout) -> list[Row]:
+def read_table(path: Path, layout: Layout, most: int = MAX_ROWS + 1) -> list[Row]:
     """Rows with every column of the layout. An empty cell is None, or an empty list."""
-    with _reading(path, layout):
-        if path.suffix.lower() == ".parquet":
-            file, columns = _open_parquet(path, layout)
-            table = file.read(list(columns.values())).select(list(columns.values()))
-            rows = enumerate(table.rename_columns(list(columns)).to_pylist(), 1)
-            return [_row(row, layout, f"row {number}") for number, row in rows]
-        return _read_csv(path, layout)
-
-
-def load_once(build: Callable[[Path], T], path: Path) -> T:
-    """`build(path)`, which threads share."""
-    with _LOADING:
-        built: T = _built(build, path.expanduser().resolve())
-    return built
-
-
-@lru_cache(maxsize=8)
-def _built(build: Callable[[Path], Any], path: Path) -> Any:
-    return build(path)
-
-
-@contextmanager
-def _reading(path: Path, layout: Layout) -> Iterator[None]:
     try:
         if not path.is_file():
             raise ValueError("there is no such file")
@@ -101,11 +61,23 @@ def _reading(path: Path, layout: Layout) -> Iterator[None]:
             raise ValueError("its name must end in .parquet, .csv or .tsv")
         if path.stat().st_size > MAX_FILE_MB * 1e6:
             raise ValueError(f"it is larger than {MAX_FILE_MB} MB")
-        yield
+        read = _parquet_rows if path.suffix.lower() == ".parquet" else _csv_rows
+        names = layout.required + layout.optional
+        rows = [
+            {name: _cell(given.get(name), name, place) for name in names}
+            for place, given in islice(read(path, layout), most)
+        ]
+        _check_count(len(rows))
+        return rows
     except UnicodeError:
         raise HimatgenError(f"{layout.setting}: {path} is not UTF-8. Save it as such.") from None
     except (OSError, ValueError, csv.Error) as error:
         raise HimatgenError(f"{layout.setting}: cannot use {path}: {error}.") from None
+
+
+def _check_count(rows: int) -> None:
+    if not 0 < rows <= MAX_ROWS:
+        raise ValueError(f"it has {'too many' if rows else 0} rows, and must have 1 to {MAX_ROWS}")
 
 
 def _name(heading: str) -> str:
@@ -113,8 +85,8 @@ def _name(heading: str) -> str:
     return _ALSO_WRITTEN.get(name, name)
 
 
-def _columns(headings: Sequence[str], layout: Layout) -> dict[str, str]:
-    """The heading of each of the layout's columns that the table has."""
+def _columns(headings: Sequence[str], layout: Layout) -> dict[str, int]:
+    """The place of each of the layout's columns that the table has."""
     names = [_name(heading) for heading in headings]
     if missing := [name for name in layout.required if name not in names]:
         found = ", ".join(headings)[:300] or "none"
@@ -125,60 +97,55 @@ def _columns(headings: Sequence[str], layout: Layout) -> dict[str, str]:
     unread = [x for x in headings if re.match(r"temp(\b|_|erature)", x.strip().lower())]
     if layout is RECIPES and unread and not any("temperature" in name for name in known):
         raise ValueError(f"give {unread[0]!r} in Celsius, under the heading temperatures_c")
-    return {name: headings[names.index(name)] for name in known}
+    return {name: names.index(name) for name in known}
 
 
-def _check_count(rows: int) -> None:
-    if not 0 < rows <= MAX_ROWS:
-        raise ValueError(f"it has {rows} rows, and must have 1 to {MAX_ROWS}")
-
-
-def _open_parquet(path: Path, layout: Layout) -> tuple[Any, dict[str, str]]:
+def _parquet_rows(path: Path, layout: Layout) -> Iterator[tuple[str, Row]]:
     import pyarrow.parquet as pq
 
     file = pq.ParquetFile(path)
-    columns = _columns(file.schema_arrow.names, layout)
+    headings = file.schema_arrow.names
+    names = {headings[index]: name for name, index in _columns(headings, layout).items()}
     _check_count(file.metadata.num_rows)
-    return file, columns
+    batches = (batch.rename_columns(names) for batch in file.iter_batches(1000, columns=[*names]))
+    for number, row in enumerate((row for batch in batches for row in batch.to_pylist()), 1):
+        yield f"row {number}", row
 
 
-def _read_csv(path: Path, layout: Layout) -> list[Row]:
-    text = path.read_text(encoding="utf-8-sig").lstrip()
-    delimiter = max(",;\t", key=text.partition("\n")[0].count)
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
-    headings = next(reader, [])
-    columns = {name: headings.index(x) for name, x in _columns(headings, layout).items()}
-    rows = []
+def _csv_rows(path: Path, layout: Layout) -> Iterator[tuple[str, Row]]:
+    lines = io.StringIO(path.read_text(encoding="utf-8-sig")).readlines() or [""]
+
+    def needed_in(line: str) -> int:
+        return len({*map(_name, re.split("[,;\t|]", line))} & {*layout.required})
+
+    top = lines.index(max(lines[:_TITLE_LINES], key=needed_in))
+    delimiter = max(",;\t|", key=lines[top].count)
+    reader = csv.reader(lines[top:], delimiter=delimiter, skipinitialspace=True, strict=True)
+    headings = next(reader)
+    columns = _columns(headings, layout)
     for cells in reader:
-        place = f"line {reader.line_num}"
-        if any(cell.strip() for cell in cells[len(headings) :]):
+        place = f"line {top + reader.line_num}"
+        if "".join(cells[len(headings) :]).strip():
             raise ValueError(f"{place} has more cells than the header. Put its text in quotes")
-        if any(cell.strip() for cell in cells):
-            given = {name: cells[index] for name, index in columns.items() if index < len(cells)}
-            rows.append(_row(given, layout, place))
-    _check_count(len(rows))
-    return rows
+        if "".join(cells).strip() and cells != headings:
+            yield place, {name: cells[at] for name, at in columns.items() if at < len(cells)}
 
 
-def _row(given: Row, layout: Layout, place: str) -> Row:
-    row: Row = {}
-    for name in layout.required + layout.optional:
-        items = given.get(name)
-        if isinstance(items, str) and name in layout.lists:
-            # A bare comma may be a decimal one, or part of a formula or of an author's name.
-            items = re.split(r";" if name == "authors" else r";|,\s", items)
-        items = [x for x in (items if isinstance(items, list) else [items]) if not _empty(x)]
-        if name in layout.numbers:
-            items = [_number(item, f"{place}, {name}") for item in items]
-        else:
-            items = [str(item).strip() for item in items]
-        row[name] = items if name in layout.lists else next(iter(items), None)
-    return row
+def _cell(value: Any, name: str, place: str) -> Any:
+    if isinstance(value, str) and name in _LISTS:
+        # A bare comma may be a decimal one, or part of a formula or of an author's name.
+        value = re.split(r";" if name == "authors" else r";|,\s", value)
+    items = [
+        _number(item, f"{place}, {name}") if name in _NUMBERS else str(item).strip()
+        for item in (value if isinstance(value, list) else [value])
+        if not _empty(item)
+    ]
+    return items if name in _LISTS else next(iter(items), None)
 
 
 def _empty(value: Any) -> bool:
     if isinstance(value, str):
-        return value.strip().lower() in ("", "-", "n/a")
+        return value.strip().lower() in ("", "-", "n/a", "#n/a", "null")
     return value is None or (isinstance(value, float) and not math.isfinite(value))
 
 

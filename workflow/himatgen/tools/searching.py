@@ -1,5 +1,7 @@
 """Tools that search what others have published. They are free."""
 
+import threading
+from functools import lru_cache
 from pathlib import Path
 
 from pydantic import Field
@@ -11,13 +13,15 @@ from himatgen.literature.mp_recipes import fetch_recipes
 from himatgen.literature.papers import Library
 from himatgen.literature.recipes import read_recipes
 from himatgen.literature.service import Unavailable
-from himatgen.literature.tables import load_once
 from himatgen.tools.base import Name, Tool
 from himatgen.tools.budget import ToolError
 from himatgen.tools.workbench import Result, Workbench
 
 MAX_ELEMENTS = 10
 _NO_EVIDENCE = "Nothing was searched, so this is no evidence for or against anything."
+# The representatives' threads share one reading of a file.
+_LOADING = threading.Lock()
+_recipes_in, _papers_in = lru_cache(4)(read_recipes), lru_cache(4)(Library)
 
 
 def _not_configured(subject: str) -> Result:
@@ -50,28 +54,29 @@ class SearchSynthesis(Tool):
             )
         try:
             if config.path:
-                book, unread = load_once(read_recipes, Path(config.path)), 0
+                with _LOADING:
+                    book, unread = _recipes_in(Path(config.path).expanduser().resolve()), 0
             else:
                 book, unread = fetch_recipes(config.url, wanted)
         except Unavailable as error:
             return _unavailable(config.source, error)
-        found = book.search(wanted, self.limit)
-        status = "exact" if found.exact else "similar_only" if found.similar else "nothing_found"
+        exact, similar = book.search(wanted, self.limit)
+        status = "exact" if exact else "similar_only" if similar else "nothing_found"
         note = (
             "Exact means the same composition, not the same structure."
-            if found.exact
+            if exact
             else "No recipe found has exactly this target. That does not show it was never made."
         )
         return {
             "status": status,
             "source": config.source,
             "formula": self.formula,
-            "exact_recipes": len(found.exact),
+            "exact_recipes": len(exact),
             **({"recipes_not_read": unread} if unread else {}),
             "note": f"{note} {text.NOTICE}",
             "retrieved": {
-                "exact": [recipe.shown() for recipe in found.exact[: self.limit]],
-                "similar": [x.shown() | {"differs": how} for x, how in found.similar],
+                "exact": [recipe.shown() for recipe in exact[: self.limit]],
+                "similar": [x.shown() | {"differs": how} for x, how in similar],
             },
         }
 
@@ -91,7 +96,9 @@ class SearchLiterature(Tool):
             raise ToolError("The query holds no word.")
         try:
             if config.path:
-                papers, total = load_once(Library, Path(config.path)).search(words, self.limit)
+                with _LOADING:
+                    library = _papers_in(Path(config.path).expanduser().resolve())
+                papers, total = library.search(words, self.limit)
             else:
                 search = search_openalex if config.source == "openalex" else search_crossref
                 papers, total = search(config.url, words, self.limit)
