@@ -3,6 +3,7 @@ import itertools
 import numpy as np
 import pytest
 from pymatgen.core import Lattice, Structure
+from pymatgen.core.surface import SlabGenerator
 
 from benches import BareBench
 from himatgen.crystals.build.slabs import Surface
@@ -173,6 +174,16 @@ def test_the_figures_are_those_of_the_slab_itself(miller):
         for top, face in ((True, cut.top), (False, cut.bottom)):
             told = (itertools.product(x.indices, [x.coordination]) for x in face.under_coordinated)
             assert seen[top] == set(itertools.chain(*told))
+
+
+@pytest.mark.parametrize(
+    ("structure", "miller"), [(FLUORITE, (1, 1, 1)), (BLENDE, (1, 1, 1)), (HFZRO4, (-1, 1, 1))]
+)
+def test_pymatgen_finds_as_many_cuts_and_as_many_polar_ones(structure, miller):
+    surface = Surface(structure, miller, conventional=False)
+    ions = structure.copy().add_oxidation_state_by_site(list(surface.charges))
+    theirs = SlabGenerator(ions, miller, 10, 15, center_slab=True, primitive=False).get_slabs()
+    assert [cut.polar for cut in surface.terminations()] == sorted(x.is_polar() for x in theirs)
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,10 @@
-"""The ways to cut a crystal along a lattice plane: as cut, with no relaxation or reconstruction."""
+"""The ways to cut a crystal along a lattice plane: as cut, with no relaxation or reconstruction.
+
+Each cut is read off the bulk's bonds, so that it names the bulk's sites that lose them.
+pymatgen's SlabGenerator finds as many cuts, and the tests hold the two together. But it does not
+name those sites, it builds and matches a slab for every cut, and off the simplest planes it
+rounds a slab up to several periods.
+"""
 
 import math
 from collections import defaultdict
@@ -8,6 +14,7 @@ from fractions import Fraction
 
 import numpy as np
 import spglib
+from ase.geometry import minkowski_reduce
 from pymatgen.core import Lattice, Structure
 
 from himatgen.crystals.charges import formal_charges
@@ -153,12 +160,9 @@ class Surface:
                 "Ask for a thinner one, or for no CIF."
             )
         matrix = self._cell.lattice.matrix
-        first, second, step = _plane_basis(self._miller) @ matrix
-        while True:  # Gauss's reduction, to the shortest two vectors in the plane
-            first, second = sorted((first, second), key=np.linalg.norm)
-            if abs(multiple := first @ second / (first @ first)) <= 0.5 + 1e-9:
-                break
-            second = second - round(multiple) * first
+        plane = _plane_basis(self._miller) @ matrix
+        *edges, step = minkowski_reduce(plane, pbc=(True, True, False))[0]
+        first, second = sorted(edges, key=np.linalg.norm)
         if np.cross(first, second) @ self._normal < 0:
             second = -second
         height = periods * self.period_angstrom + VACUUM_ANGSTROM
