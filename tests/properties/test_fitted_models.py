@@ -11,7 +11,7 @@ from himatgen.properties.fitting import fit
 from himatgen.properties.fitting.calibration import conformal_weights
 from himatgen.properties.fitting.halide_gap import at_level, halide_rows
 from himatgen.properties.fitting.scoring import figures
-from himatgen.properties.fitting.specifications import RECIPES
+from himatgen.properties.fitting.specifications import SPECIFICATIONS
 from himatgen.properties.fitting.tables import Describer, Rows, labelled
 from himatgen.properties.fitting.training import fit_kernel, fit_trees
 from himatgen.properties.formulas import formula_hash, part_of
@@ -23,7 +23,7 @@ from himatgen.properties.predict import (
 )
 from himatgen.properties.shipped import MODELS, cards
 
-STRUCTURE_MODELS = [column for column in RECIPES if column != HALIDE_GAP]
+STRUCTURE_MODELS = [column for column in SPECIFICATIONS if column != HALIDE_GAP]
 MGO_HASH = 92303127053449
 
 
@@ -32,7 +32,7 @@ def test_the_split_is_fixed_and_follows_the_reduced_formula():
     assert formula_hash(np.array([12, 8, 8])) != MGO_HASH
 
 
-@pytest.mark.parametrize("column", RECIPES)
+@pytest.mark.parametrize("column", SPECIFICATIONS)
 def test_no_model_was_fitted_on_a_formula_held_out(column):
     assert {part_of(hashed) for hashed in shipped_model(column).fitted_on} == {"train"}
 
@@ -50,9 +50,9 @@ def sample(shared_data, tmp_path_factory):
 
 @pytest.mark.parametrize("column", STRUCTURE_MODELS)
 def test_a_rattled_sample_of_the_test_part_bears_out_the_card(shared_data, sample, column):
-    recipe, card, random = RECIPES[column], cards()[column], np.random.default_rng(0)
+    spec, card, random = SPECIFICATIONS[column], cards()[column], np.random.default_rng(0)
     data = sample if card.rows["test"] > 2000 else shared_data
-    rows = labelled(data, recipe.table, recipe.label_column)
+    rows = labelled(data, spec.table, spec.label_column)
     test = (row for row in rows if part_of(formula_hash(row[1].numbers)) == "test")
     _, crystals, labels = zip(*islice(test, 300), strict=True)
     structures = [
@@ -68,10 +68,10 @@ def test_a_rattled_sample_of_the_test_part_bears_out_the_card(shared_data, sampl
     ]
     truth, value, low, high = np.array(given).T
     assert len(given) >= 0.9 * len(found)
-    if recipe.scale == "logit":
+    if spec.scale == "logit":
         assert roc_auc_score(truth, value) == pytest.approx(card.test["score"], abs=0.03)
         return
-    errors = abs(np.log10(value / truth) if recipe.scale == "log10" else value - truth)
+    errors = abs(np.log10(value / truth) if spec.scale == "log10" else value - truth)
     assert errors.mean() == pytest.approx(
         card.test["score"], abs=3 * errors.std() / len(errors) ** 0.5
     )
@@ -81,8 +81,8 @@ def test_a_rattled_sample_of_the_test_part_bears_out_the_card(shared_data, sampl
 
 
 def test_a_formula_that_was_fitted_on_is_marked(shared_data):
-    recipe = RECIPES[OXIDE_DIELECTRIC]
-    crystals = [row[1] for row in islice(labelled(shared_data, recipe.table, "eps_total"), 40)]
+    spec = SPECIFICATIONS[OXIDE_DIELECTRIC]
+    crystals = [row[1] for row in islice(labelled(shared_data, spec.table, "eps_total"), 40)]
     found = predict_many([Structure(*crystal) for crystal in crystals], [OXIDE_DIELECTRIC])
     for crystal, row in zip(crystals, found, strict=True):
         fitted = part_of(formula_hash(crystal.numbers)) == "train"
@@ -90,7 +90,7 @@ def test_a_formula_that_was_fitted_on_is_marked(shared_data):
 
 
 def test_the_halide_card_is_exact(shared_data):
-    rows = halide_rows(shared_data, RECIPES[HALIDE_GAP].table, "gap_ev")
+    rows = halide_rows(shared_data, SPECIFICATIONS[HALIDE_GAP].table, "gap_ev")
     found = figures(HALIDE_GAP, rows[at_level(rows)].part("test"), shipped_model)
     assert found.items() <= cards()[HALIDE_GAP].test.items()
 
@@ -113,7 +113,9 @@ def test_intervals_cover_easy_and_hard_cases_alike():
 
 @pytest.mark.long
 def test_a_refit_is_repeatable_and_blind_to_test_labels(shared_data, tmp_path):
-    rows = Describer(shared_data, tabulate()).rows(RECIPES[OXIDE_DIELECTRIC].table, "eps_total")
+    rows = Describer(shared_data, tabulate()).rows(
+        SPECIFICATIONS[OXIDE_DIELECTRIC].table, "eps_total"
+    )
     is_test = np.array([part_of(hashed) == "test" for hashed in rows.hashes])
     spoilt = Rows(rows.features, np.where(is_test, 1000, rows.labels), rows.hashes)
     (tmp_path / "band_gap_ev.npz").symlink_to(MODELS / "band_gap_ev.npz")

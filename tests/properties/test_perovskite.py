@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 from pymatgen.core import Lattice, Structure
 
-from himatgen.properties.perovskite import HALIDE_SPACE, corner_sharing_perovskite, halide_amounts
+from himatgen.errors import StructureError
+from himatgen.properties.perovskite import HALIDE_SPACE, halide_amounts
 from himatgen.properties.predict import predict
 
 HALIDE = "band_gap_hse_soc_ev"
@@ -25,18 +26,11 @@ POLYMORPHS = {
     "mp-27394": "CsSnCl3 of SnCl3 pyramids",
     "mp-27369": "RbGeCl3 of GeCl3 pyramids",
 }
-OTHERS = {
-    "mp-4019": ("CaTiO3", True),
-    "mp-18986": ("double perovskite Ba2MgWO6", True),
-    "mp-5933": ("6H BaTiO3, with corners and faces", False),
-    "mp-22950": ("face-sharing CsNiCl3", False),
-    "mp-3953": ("calcite", False),
-}
 
 
 @pytest.fixture(scope="module")
 def known(shared_data):
-    wanted = [("material_id", "in", [*PEROVSKITES, *POLYMORPHS, *OTHERS])]
+    wanted = [("material_id", "in", [*PEROVSKITES, *POLYMORPHS])]
     table = pd.read_parquet(shared_data / "mp_structures.parquet", filters=wanted)
     return {
         row.material_id: Structure(
@@ -53,16 +47,11 @@ def cube():
 
 @pytest.mark.parametrize("key", [*PEROVSKITES, *POLYMORPHS])
 def test_only_a_perovskite_polymorph_gets_the_halide_gap(known, key):
-    assert halide_amounts(known[key]) is not None
     noisy = (known[key] * [[1, 1, 0], [-1, 1, 0], [2, 0, 1]]).perturb(0.03, seed=0)
     for structure in (known[key], noisy):
-        assert corner_sharing_perovskite(structure) == (key in PEROVSKITES)
-        assert (predict(structure, [HALIDE])[HALIDE].value is not None) == (key in PEROVSKITES)
-
-
-@pytest.mark.parametrize("key", OTHERS)
-def test_the_framework_is_recognised_in_any_chemistry(known, key):
-    assert corner_sharing_perovskite(known[key]) == OTHERS[key][1]
+        found = predict(structure, [HALIDE])[HALIDE]
+        assert (found.value is not None) == (key in PEROVSKITES)
+        assert ("no corner-sharing" in found.reason) == (key in POLYMORPHS)
 
 
 @pytest.mark.parametrize(("key", "molecule"), [("mp-995214", "MA"), ("mp-977014", "FA")])
@@ -70,7 +59,8 @@ def test_a_molecule_is_told_by_its_bonds(known, key, molecule):
     assert halide_amounts(known[key])[HALIDE_SPACE.index(molecule)] == 1
     broken = known[key].copy()
     broken.translate_sites(broken.indices_from_symbol("H")[0], [0.25, 0.25, 0.25])
-    assert halide_amounts(broken) is None
+    with pytest.raises(StructureError, match="only for ABX3"):
+        halide_amounts(broken)
 
 
 def test_mixed_sites():
@@ -79,7 +69,6 @@ def test_mixed_sites():
     amounts = dict(zip(HALIDE_SPACE, halide_amounts(mixed), strict=True))
     expected = {"Rb": 0.5, "Cs": 0.5, "Ge": 0.5, "Sn": 0.5, "Br": 2.5, "I": 0.5}
     assert {name: amount for name, amount in amounts.items() if amount} == expected
-    assert corner_sharing_perovskite(mixed)
 
 
 def test_what_is_not_an_ordered_abx3_is_refused():
@@ -87,5 +76,4 @@ def test_what_is_not_an_ordered_abx3_is_refused():
     disordered = cube().replace(0, {"Cs": 0.5, "Rb": 0.5})
     empty = Structure(np.eye(3), [], [])
     for structure in (vacancy, disordered, empty):
-        assert not corner_sharing_perovskite(structure)
-        assert halide_amounts(structure) is None
+        assert predict(structure, [HALIDE])[HALIDE].value is None

@@ -183,10 +183,10 @@ def test_the_cards_describe_the_files_that_ship():
     assert sum(path.stat().st_size for path in MODELS.iterdir()) < 10e6
 
 
-def test_the_digest_needs_no_numpy_and_a_prediction_no_torch():
+def test_the_digest_needs_no_pymatgen_and_a_prediction_no_torch():
     code = (
         "import sys; from himatgen.properties.shipped import models_digest;"
-        "print(models_digest(), 'numpy' in sys.modules);"
+        "print(models_digest(), 'pymatgen' in sys.modules);"
         "import himatgen.properties.table; print('torch' in sys.modules)"
     )
     output = subprocess.check_output([sys.executable, "-c", code], text=True)

@@ -61,8 +61,11 @@ def test_a_fit_names_what_is_missing_and_overwrites_nothing(himatgen, tmp_path):
     with pytest.raises(SystemExit, match=r"mp_structures\.parquet"):
         himatgen("fit", "nowhere")
     assert not (tmp_path / "models").exists()
-    with pytest.raises(SystemExit, match="not empty"):
-        himatgen("fit", "nowhere", "--out", ".")
+    (tmp_path / "hidden").mkdir()
+    (tmp_path / "hidden/.mine").touch()
+    for out in (".", "MgO.cif", "hidden"):
+        with pytest.raises(SystemExit, match="not empty"):
+            himatgen("fit", "nowhere", "--out", out)
 
 
 def test_an_empty_table_has_the_same_columns_and_types():

@@ -1,9 +1,11 @@
 """The inputs of the halide perovskites' gap model."""
 
 import numpy as np
+from pymatgen.core import Structure
 
 from himatgen.crystals.geometry import Floats
-from himatgen.properties.perovskite import A_SITE, B_SITE, HALIDE_SPACE
+from himatgen.errors import StructureError
+from himatgen.properties.perovskite import A_SITE, B_SITE, HALIDE_SPACE, halide_amounts
 
 LEVEL = "HSE_on_PBE+SOC"
 # Whether each level has exact exchange, spin-orbit coupling and a cell relaxed with HSE.
@@ -22,10 +24,14 @@ def by_site(amounts: Floats) -> list[Floats]:
     return np.split(amounts[..., : len(HALIDE_SPACE)], _SITES, axis=-1)
 
 
-def ideal_edge_angstrom(amounts: Floats) -> float:
-    """Of the cube in which B and X just touch."""
-    (_, b, x), radii = by_site(amounts), by_site(_RADII)
-    return float(2 * (b @ radii[1] + x @ radii[2] / 3))
+def describe_halide(structure: Structure) -> Floats:
+    amounts = halide_amounts(structure)
+    (_, metals, halogens), radii = by_site(amounts), by_site(_RADII)
+    touching_edge = 2 * (metals @ radii[1] + halogens @ radii[2] / 3)  # of a cube of hard ions
+    units = sum(site.specie.symbol in B_SITE for site in structure)
+    if not 0.8 < (structure.volume / units) ** (1 / 3) / touching_edge < 1.25:
+        raise StructureError("Its volume is far from that of a perovskite of these ions.")
+    return halide_features(amounts)
 
 
 def halide_features(amounts: Floats, level: str = LEVEL) -> Floats:

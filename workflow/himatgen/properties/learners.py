@@ -44,7 +44,9 @@ class Kernel(NamedTuple):
         return found
 
     def __call__(self, inputs: Floats) -> Floats:
-        distances = self.distances(inputs)
+        return self.at(self.distances(inputs))
+
+    def at(self, distances: Floats) -> Floats:
         values: Floats = (1 + self.smooth * distances) * np.exp(-distances) @ self.weights
         return values + self.bias
 

@@ -69,17 +69,21 @@ class Model:
 
     def central(self, features: Floats) -> tuple[Floats, Floats]:
         """The blend on the learners' scale, and columns of signs that it is hard to get right."""
-        inputs = self.inputs(features)
-        votes = np.array([learner(inputs) for learner in self.learners])
+        inputs, (first, *others) = self.inputs(features), self.learners
+        nearness = []
+        if isinstance(first, Kernel):  # Its distances cost the most, and serve twice.
+            vote = first.at(distances := first.distances(inputs))
+            nearness = [np.sort(distances, axis=1)[:, :5].mean(axis=1)]
+        else:
+            vote = first(inputs)
+        votes = np.array([vote, *(learner(inputs) for learner in others)])
         value = self.blend @ votes
         if self.scale == "gap":
             value = np.where(value < METAL_BELOW_EV, 0, value)
         signs = self.value_signs(value)
         if len(votes) > 1:
             signs.append(np.log(votes.std(axis=0) + 0.01))
-        if isinstance(kernel := self.learners[0], Kernel):
-            signs.append(np.sort(kernel.distances(inputs), axis=1)[:, :5].mean(axis=1))
-        return value, np.column_stack(signs)
+        return value, np.column_stack(signs + nearness)
 
     def value_signs(self, value: Floats) -> list[Floats]:
         if self.scale == "gap":

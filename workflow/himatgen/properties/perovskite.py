@@ -1,4 +1,4 @@
-"""Recognises the corner-sharing perovskite framework, and the halide model's compositions."""
+"""Recognises the halide perovskites that the HSE+SOC gap model knows, and their compositions."""
 
 from collections import Counter
 
@@ -6,14 +6,14 @@ import numpy as np
 from pymatgen.core import Structure
 from scipy.spatial.distance import pdist
 
-from himatgen.crystals.geometry import VOLUME_PER_ATOM_RANGE, Floats, cell_problem, neighbours
+from himatgen.crystals.geometry import VOLUME_PER_ATOM_RANGE, Floats, neighbours
+from himatgen.errors import StructureError
 
 A_SITE = ("K", "Rb", "Cs", "MA", "FA")
 B_SITE = ("Ca", "Sr", "Ba", "Ge", "Sn", "Pb")
 X_SITE = ("Cl", "Br", "I")
 HALIDE_SPACE = A_SITE + B_SITE + X_SITE
 
-_ANIONS = ("H", "N", "O", "S", "Se", "Te", "F", *X_SITE)
 _LONGEST_BOND = 1.5  # of the octahedron's shortest; CsGeCl3 has 1.35
 _NEXT_SHELL = 1.1  # of its longest
 _TRANS_COSINE = np.cos(np.radians(140))
@@ -21,33 +21,34 @@ _TRANS_COSINE = np.cos(np.radians(140))
 _MOLECULES = {(3, 3): "MA", (1, 2, 2): "FA"}
 
 
-def corner_sharing_perovskite(structure: Structure) -> bool:
-    """ABX3 in which B centres an octahedron of X, and each corner joins exactly one other.
-
-    MA and FA count as one A. In the halide model's space B must be the divalent metal; elsewhere
-    it is the half of the cations that hold their anions closest.
-    """
+def halide_amounts(structure: Structure) -> Floats:
+    """The amounts of HALIDE_SPACE in one ABX3. Anything but such a perovskite is refused."""
     names = _ions(structure)
-    is_x = np.isin(names, _ANIONS)
-    cations = np.flatnonzero(~is_x & (names != ""))
-    if not len(cations) or len(cations) % 2 or 2 * is_x.sum() != 3 * len(cations):
-        return False
-    reach = 1.4 * (structure.volume / (len(cations) / 2)) ** (1 / 3)
+    counts = Counter(name for name in names if name)
+    a, b, x = (sum(counts[name] for name in site) for site in (A_SITE, B_SITE, X_SITE))
+    if not a or (b, x, counts.total()) != (a, 3 * a, 5 * a):
+        sites = zip("ABX", (A_SITE, B_SITE, X_SITE), strict=True)
+        space = "; ".join(f"{site} of {', '.join(ions)}" for site, ions in sites)
+        raise StructureError(f"This model is only for ABX3 with {space}.")
+    if not _corner_sharing(structure, np.isin(names, B_SITE), np.isin(names, X_SITE)):
+        raise StructureError("It is no corner-sharing perovskite, as the model's data all are.")
+    return np.array([counts[name] / a for name in HALIDE_SPACE])
+
+
+def _corner_sharing(structure: Structure, is_b: np.ndarray, is_x: np.ndarray) -> bool:
+    """Each B centres an octahedron of X, and each corner joins exactly one other."""
+    reach = 1.4 * (structure.volume / is_b.sum()) ** (1 / 3)
     centres, others, vectors = neighbours(structure, min(reach, 10.0))
     lengths = np.linalg.norm(vectors, axis=1)
     order = np.lexsort((lengths, centres))
     order = order[is_x[others[order]]]
-    if np.bincount(centres[order], minlength=len(names))[cations].min() < 7:
+    if np.bincount(centres[order], minlength=len(is_b))[is_b].min() < 7:
         return False
-    shells = order[np.searchsorted(centres[order], cations)[:, None] + np.arange(7)]
-    if np.isin(names[names != ""], HALIDE_SPACE).all():
-        shells = shells[np.isin(names[cations], B_SITE)]
-    else:
-        shells = shells[np.argsort(lengths[shells[:, :6]].mean(axis=1))[: len(cations) // 2]]
+    shells = order[np.searchsorted(centres[order], np.flatnonzero(is_b))[:, None] + np.arange(7)]
     if not all(_octahedral(vectors[shell]) for shell in shells):
         return False
     bonds = shells[:, :6].ravel()
-    if (np.bincount(others[bonds], minlength=len(names))[is_x] != 2).any():
+    if (np.bincount(others[bonds], minlength=len(is_x))[is_x] != 2).any():
         return False
     # A shared edge or face leads to the same neighbouring octahedron twice.
     one, two = np.argsort(others[bonds], kind="stable").reshape(-1, 2).T
@@ -65,23 +66,13 @@ def _octahedral(nearest_seven: Floats) -> bool:
     return bool((((directions @ directions.T) < _TRANS_COSINE).sum(axis=1) == 1).all())
 
 
-def halide_amounts(structure: Structure) -> Floats | None:
-    """The amounts of HALIDE_SPACE in one ABX3, or None for any other composition."""
-    counts = Counter(name for name in _ions(structure) if name)
-    a, b, x = (sum(counts[name] for name in site) for site in (A_SITE, B_SITE, X_SITE))
-    if not a or (b, x, counts.total()) != (a, 3 * a, 5 * a):
-        return None
-    return np.array([counts[name] / a for name in HALIDE_SPACE])
-
-
 def _ions(structure: Structure) -> np.ndarray:
     """Each site's element, but MA or FA for such a molecule's carbon and "" for its other atoms.
 
     A formula cannot tell these molecules from their fragments, so the bonds must show them.
-    All are "" if the structure is no ordered crystal.
+    All are "" in a cell too crowded to search for bonds.
     """
-    sound = structure.is_ordered and not cell_problem(structure)
-    if not sound or structure.volume < VOLUME_PER_ATOM_RANGE[0] * len(structure):
+    if structure.volume < VOLUME_PER_ATOM_RANGE[0] * len(structure):
         return np.full(len(structure), "")
     symbols = np.array([site.specie.symbol for site in structure], dtype="U8")
     names = symbols.copy()

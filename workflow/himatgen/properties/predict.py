@@ -1,9 +1,9 @@
 """Predicts the built-in properties of structures, with no potential."""
 
 from collections.abc import Callable, Iterable
-from functools import cache
+from functools import cache, partial
 from itertools import islice
-from typing import TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from pymatgen.core import DummySpecies, Structure
@@ -15,15 +15,8 @@ from himatgen.errors import HimatgenError, StructureError
 from himatgen.properties.elements import LAST, Elements
 from himatgen.properties.features import Crystal, describe
 from himatgen.properties.formulas import formula_hash
-from himatgen.properties.halide import halide_features, ideal_edge_angstrom
+from himatgen.properties.halide import describe_halide
 from himatgen.properties.model import Model, load_arrays
-from himatgen.properties.perovskite import (
-    A_SITE,
-    B_SITE,
-    X_SITE,
-    corner_sharing_perovskite,
-    halide_amounts,
-)
 from himatgen.properties.prediction import Prediction
 from himatgen.properties.shipped import MODELS
 
@@ -31,8 +24,11 @@ DENSITY, GAP, HALIDE_GAP = "density_g_cm3", "band_gap_ev", "band_gap_hse_soc_ev"
 OXIDE_DIELECTRIC = "dielectric_constant_pbesol"
 DIELECTRICS = ("dielectric_constant", OXIDE_DIELECTRIC)
 _BATCH = 256
-Given = TypeVar("Given")
-Made = TypeVar("Made")
+
+
+class Inputs(NamedTuple):
+    features: Floats
+    formula_hash: int
 
 
 @cache
@@ -78,50 +74,41 @@ def refusals(column: str, features: Floats, model_of: Callable[[str], Model]) ->
 
 
 def _batch(structures: list[Structure], columns: list[str]) -> list[dict[str, Prediction]]:
-    crystals = [_attempt(_crystal, structure) for structure in structures]
-    hashes = [0 if isinstance(c, str) else formula_hash(c.numbers) for c in crystals]
-    described: list[Floats | str] = []
-    if set(columns) - {DENSITY, HALIDE_GAP}:
-        described = [c if isinstance(c, str) else _attempt(_describe, c) for c in crystals]
+    described = cache(lambda: [_inputs(_describe, structure) for structure in structures])
     found = {}
     for column in columns:
         if column == DENSITY:
             found[column] = list(map(_density, structures))
         elif column == HALIDE_GAP:
-            pairs = zip(crystals, structures, strict=True)
-            inputs = [c if isinstance(c, str) else _attempt(_halide, s) for c, s in pairs]
-            found[column] = _column(column, inputs, hashes)
+            found[column] = _column(column, [_inputs(describe_halide, s) for s in structures])
         else:
-            found[column] = _column(column, described, hashes)
+            found[column] = _column(column, described())
     return [{column: found[column][row] for column in columns} for row in range(len(structures))]
 
 
-def _column(column: str, inputs: list[Floats | str], hashes: list[int]) -> list[Prediction]:
-    model, level = shipped_model(column), BUILT_IN[column].level
-    outcomes = list(inputs)
-    if rows := [row for row, entry in enumerate(inputs) if not isinstance(entry, str)]:
-        features = np.array([inputs[row] for row in rows])
-        estimates = model.estimate(features).round(3)
-        reasons = refusals(column, features, shipped_model)
-        for row, estimate, reason in zip(rows, estimates, reasons, strict=True):
-            outcomes[row] = reason or estimate
-    return [
-        Prediction(level=level, reason=outcome)
-        if isinstance(outcome, str)
-        else Prediction(
-            level=level,
-            value=outcome[0],
-            low=outcome[1],
-            high=outcome[2],
-            formula_in_training=model.saw(hashed),
-        )
-        for outcome, hashed in zip(outcomes, hashes, strict=True)
-    ]
+def _column(column: str, inputs: list[Inputs | str]) -> list[Prediction]:
+    answer = partial(Prediction, level=BUILT_IN[column].level)
+    found = {row: answer(reason=x) for row, x in enumerate(inputs) if isinstance(x, str)}
+    if usable := {row: x for row, x in enumerate(inputs) if not isinstance(x, str)}:
+        model, features = shipped_model(column), np.array([x.features for x in usable.values()])
+        outcomes = model.estimate(features).round(3), refusals(column, features, shipped_model)
+        for row, (value, low, high), reason in zip(usable, *outcomes, strict=True):
+            seen = model.saw(usable[row].formula_hash)
+            given = answer(value=value, low=low, high=high, formula_in_training=seen)
+            found[row] = answer(reason=reason) if reason else given
+    return [found[row] for row in range(len(inputs))]
 
 
-def _attempt(step: Callable[[Given], Made], given: Given) -> Made | str:
+def _inputs(describer: Callable[[Structure], Floats], structure: Structure) -> Inputs | str:
+    """Or the reason that the structure has none."""
+    if len(structure) > MAX_READ_SITES:
+        return f"The cell has {len(structure)} sites, and the limit is {MAX_READ_SITES}."
+    if problem := _matter_problem(structure):
+        return problem
+    if not structure.is_ordered:
+        return "The structure is disordered: it has partly occupied or mixed sites."
     try:
-        return step(given)
+        return Inputs(describer(structure), formula_hash(np.array(structure.atomic_numbers)))
     except StructureError as error:
         return str(error)
 
@@ -132,20 +119,9 @@ def _matter_problem(structure: Structure) -> str | None:
     return cell_problem(structure)
 
 
-def _crystal(structure: Structure) -> Crystal:
-    if len(structure) > MAX_READ_SITES:
-        raise StructureError(
-            f"The cell has {len(structure)} sites, and the limit is {MAX_READ_SITES}."
-        )
-    if problem := _matter_problem(structure):
-        raise StructureError(problem)
-    if not structure.is_ordered:
-        raise StructureError("The structure is disordered: it has partly occupied or mixed sites.")
+def _describe(structure: Structure) -> Floats:
     numbers = np.array(structure.atomic_numbers)
-    return Crystal(structure.lattice.matrix, numbers, structure.frac_coords)
-
-
-def _describe(crystal: Crystal) -> Floats:
+    crystal = Crystal(structure.lattice.matrix, numbers, structure.frac_coords)
     return describe(shipped_elements(), crystal)
 
 
@@ -155,16 +131,3 @@ def _density(structure: Structure) -> Prediction:
         return Prediction(level=level, reason=problem)
     value = round(float(structure.density), 6)
     return Prediction(level=level, value=value, low=value, high=value)
-
-
-def _halide(structure: Structure) -> Floats:
-    amounts = halide_amounts(structure)
-    if amounts is None:
-        a, b, x = map(", ".join, (A_SITE, B_SITE, X_SITE))
-        raise StructureError(f"This model is only for ABX3 with A of {a}; B of {b}; X of {x}.")
-    if not corner_sharing_perovskite(structure):
-        raise StructureError("It is no corner-sharing perovskite, as the model's data all are.")
-    units = sum(site.specie.symbol in B_SITE for site in structure)
-    if not 0.8 < (structure.volume / units) ** (1 / 3) / ideal_edge_angstrom(amounts) < 1.25:
-        raise StructureError("Its volume is far from that of a perovskite of these ions.")
-    return halide_features(amounts)

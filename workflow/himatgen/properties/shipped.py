@@ -1,4 +1,4 @@
-"""The fitted models that ship: their digest and their cards. Light enough for the Snakefile."""
+"""The fitted models that ship: their digest and their cards. The Snakefile imports this."""
 
 from functools import cache
 from pathlib import Path

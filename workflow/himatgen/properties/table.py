@@ -20,14 +20,11 @@ _PARTS = {
 
 def prediction_table(entries: Iterable[tuple[str, Structure | str]]) -> pd.DataFrame:
     """From pairs of a source's name and its structure, or the reason that it has none."""
-    sources, contents = [], []
-    for source, content in entries:
-        sources.append(source)
-        contents.append(content)
-    found = iter(predict_many(item for item in contents if not isinstance(item, str)))
-    rows = [_refused(item) if isinstance(item, str) else next(found) for item in contents]
-    formulas = ["" if isinstance(item, str) else item.reduced_formula for item in contents]
-    table = {"source": pd.Series(sources, dtype="str"), "formula": pd.Series(formulas, dtype="str")}
+    listed = list(entries)
+    found = iter(predict_many(item for _, item in listed if not isinstance(item, str)))
+    rows = [_refused(item) if isinstance(item, str) else next(found) for _, item in listed]
+    names = [(name, "" if isinstance(item, str) else item.reduced_formula) for name, item in listed]
+    table = dict(pd.DataFrame(names, columns=["source", "formula"], dtype="str").items())
     for column in BUILT_IN:
         table[column] = pd.Series([row[column].value for row in rows], dtype="float64")
     for column in BUILT_IN:

@@ -19,7 +19,7 @@ from himatgen.properties.features import STRUCTURAL
 from himatgen.properties.fitting.calibration import conformal_weights, domain_of, share_bounds
 from himatgen.properties.fitting.halide_gap import at_level, fit_process, halide_rows
 from himatgen.properties.fitting.scoring import METRICS, figures, metric, on_scale
-from himatgen.properties.fitting.specifications import RECIPES, SPLIT, Recipe
+from himatgen.properties.fitting.specifications import SPECIFICATIONS, SPLIT, Specification
 from himatgen.properties.fitting.tables import STRUCTURES, Describer, Rows, columns_of, table_path
 from himatgen.properties.model import Model, save_arrays
 from himatgen.properties.perovskite import B_SITE, X_SITE
@@ -33,25 +33,25 @@ MIN_ROWS = 10  # in each part of the split
 def fit_all(data: Path, out: Path) -> Iterator[Card]:
     """Yields each card as it is written."""
     columns_of(data, STRUCTURES, ["material_id"])
-    for recipe in RECIPES.values():
-        columns_of(data, recipe.table, [recipe.label_column])
+    for spec in SPECIFICATIONS.values():
+        columns_of(data, spec.table, [spec.label_column])
     if not find_spec("torch"):
         raise HimatgenError("A fit needs PyTorch. Install a potential, or `pip install torch`.")
     describer = Describer(data, tabulate())
     save_arrays(out / "elements.npz", describer.elements._asdict())
-    for column, recipe in RECIPES.items():
+    for column, spec in SPECIFICATIONS.items():
         # More threads would change the order of sums, and with it the last digits.
         with threadpool_limits(1):
             if column == HALIDE_GAP:
-                rows = halide_rows(data, recipe.table, recipe.label_column)
+                rows = halide_rows(data, spec.table, spec.label_column)
             else:
-                rows = describer.rows(recipe.table, recipe.label_column)
+                rows = describer.rows(spec.table, spec.label_column)
             card = fit_one(column, rows, data, out)
         yield card
 
 
 def fit_one(column: str, rows: Rows, data: Path, out: Path) -> Card:
-    recipe, path = RECIPES[column], out / f"{column}.npz"
+    spec, path = SPECIFICATIONS[column], out / f"{column}.npz"
     model_of = cache(lambda name: Model.load(out / f"{name}.npz"))
     own = rows[at_level(rows)] if column == HALIDE_GAP else rows
     train, validation, test = (
@@ -60,31 +60,31 @@ def fit_one(column: str, rows: Rows, data: Path, out: Path) -> Card:
         own.part("test"),
     )
     if min(map(len, (train, validation, test))) < MIN_ROWS:
-        raise HimatgenError(f"{table_path(data, recipe.table)} has too few rows with a structure.")
-    if recipe.scale == "log10" and own.labels.min() <= 0:
-        raise HimatgenError(f"{table_path(data, recipe.table)} has a label that is not positive.")
+        raise HimatgenError(f"{table_path(data, spec.table)} has too few rows with a structure.")
+    if spec.scale == "log10" and own.labels.min() <= 0:
+        raise HimatgenError(f"{table_path(data, spec.table)} has a label that is not positive.")
     if column == HALIDE_GAP:
         _halide_model(rows.part("train"), validation).save(path)
     else:
         _structure_model(column, train, validation.described(), model_of).save(path)
     domain = model_of(column).domain
-    tables = [recipe.table] + [STRUCTURES] * (column not in (HALIDE_GAP, OXIDE_DIELECTRIC))
+    tables = [spec.table] + [STRUCTURES] * (column not in (HALIDE_GAP, OXIDE_DIELECTRIC))
     card = Card(
         column=column,
         level=BUILT_IN[column].level,
         version=file_digest(path)[:12],
-        label=recipe.label,
+        label=spec.label,
         data={f"{name}.parquet": file_digest(table_path(data, name)) for name in tables},
-        credit=recipe.credit,
-        method=recipe.method,
+        credit=spec.credit,
+        method=spec.method,
         split=SPLIT,
         rows={"train": len(train), "validation": len(validation), "test": len(test)},
-        metric=METRICS[recipe.scale],
+        metric=METRICS[spec.scale],
         test=figures(column, test, model_of)
-        | {"composition_baseline_all": _baseline(recipe, train, test.described(), domain is None)},
+        | {"composition_baseline_all": _baseline(spec, train, test.described(), domain is None)},
         validation=figures(column, validation, model_of),
-        interval=recipe.interval,
-        domain=recipe.domain,
+        interval=spec.interval,
+        domain=spec.domain,
         elements=("H", "C", "N", "K", "Rb", "Cs", *B_SITE, *X_SITE)
         if domain is None
         else tuple(chemical_symbols[z + 1] for z in np.flatnonzero(domain.elements)),
@@ -102,35 +102,35 @@ def _structure_model(
         rows = rows[np.array(reasons) == ""]
         return *model.central(rows.features), on_scale(model.scale, rows.labels)
 
-    recipe = RECIPES[column]
-    model = _uncalibrated(recipe, train)
+    spec = SPECIFICATIONS[column]
+    model = _uncalibrated(spec, train)
     trials = [tried(model, validation)]
-    for fold in range(recipe.folds):
-        held = train.hashes // 10 % recipe.folds == fold
-        trials.append(tried(_uncalibrated(recipe, train[~held]), train[held]))
+    for fold in range(spec.folds):
+        held = train.hashes // 10 % spec.folds == fold
+        trials.append(tried(_uncalibrated(spec, train[~held]), train[held]))
     values, signs, truth = map(np.concatenate, zip(*trials, strict=True))
-    if recipe.scale == "logit":
+    if spec.scale == "logit":
         return replace(model, interval=share_bounds(expit(values), truth))
     return replace(model, interval=conformal_weights(signs, abs(values - truth)))
 
 
-def _uncalibrated(recipe: Recipe, train: Rows) -> Model:
+def _uncalibrated(spec: Specification, train: Rows) -> Model:
     spread = train.features.std(axis=0, dtype=float) + 1e-3
     spread[-LAST:] = 0.25  # Standardised, a rare element would outweigh everything else.
     model = Model(
-        scale=recipe.scale,
+        scale=spec.scale,
         centre=train.features.mean(axis=0, dtype=float),
         spread=spread,
-        blend=np.array([share for share, _ in recipe.blend]),
+        blend=np.array([share for share, _ in spec.blend]),
         interval=np.empty(0),
         fitted_on=np.unique(train.hashes),
         learners=(),
         domain=None,
     )
-    inputs, targets = model.inputs(train.features), on_scale(recipe.scale, train.labels)
+    inputs, targets = model.inputs(train.features), on_scale(spec.scale, train.labels)
     return replace(
         model,
-        learners=tuple(fit(inputs, targets) for _, fit in recipe.blend),
+        learners=tuple(fit(inputs, targets) for _, fit in spec.blend),
         domain=domain_of(train.features, model.scores(train.features), model.scale),
     )
 
@@ -155,9 +155,9 @@ def _halide_model(train: Rows, validation: Rows) -> Model:
     return replace(model, interval=conformal_weights(signs, abs(errors)))
 
 
-def _baseline(recipe: Recipe, train: Rows, test: Rows, whole: bool) -> float:
+def _baseline(spec: Specification, train: Rows, test: Rows, whole: bool) -> float:
     """Boosted trees on the features that the formula alone gives."""
     start = 0 if whole else STRUCTURAL
     inputs, unseen = (rows.features[:, start:].astype(float) for rows in (train, test))
-    trees = recipe.baseline(inputs, on_scale(recipe.scale, train.labels))
-    return round(metric(recipe.scale, test.labels, trees(unseen)), 4)
+    trees = spec.baseline(inputs, on_scale(spec.scale, train.labels))
+    return round(metric(spec.scale, test.labels, trees(unseen)), 4)

@@ -34,7 +34,7 @@ def _large_blend(epochs: int) -> tuple[tuple[float, Fit], ...]:
     return (*networks, (0.25, _MANY_TREES))
 
 
-class Recipe(NamedTuple):
+class Specification(NamedTuple):
     table: str
     label_column: str
     scale: str
@@ -49,8 +49,8 @@ class Recipe(NamedTuple):
 
 
 # The gap comes first, since it tells the dielectric models what is a metal.
-RECIPES = {
-    "band_gap_ev": Recipe(
+SPECIFICATIONS = {
+    "band_gap_ev": Specification(
         "properties/gap_mp",
         "gap_pbe_ev",
         "gap",
@@ -60,14 +60,14 @@ RECIPES = {
         _large_blend(epochs=30),
         _MANY_TREES,
     ),
-    "bulk_modulus_gpa": Recipe(
+    "bulk_modulus_gpa": Specification(
         "properties/elastic_mp",
         "k_vrh_gpa",
         "log10",
         "The Voigt-Reuss-Hill bulk modulus from PBE elastic tensors.",
         f"de Jong et al., Sci. Data 2, 150009. {_MP}",
     ),
-    "dielectric_constant": Recipe(
+    "dielectric_constant": Specification(
         "properties/dielectric_mp",
         "eps_total",
         "log10",
@@ -75,7 +75,7 @@ RECIPES = {
         f"Petousis et al., Sci. Data 4, 160134; janosh/dielectrics. {_MP}",
         domain=_DOMAIN + _INSULATORS,
     ),
-    "dielectric_constant_pbesol": Recipe(
+    "dielectric_constant_pbesol": Specification(
         "properties/dielectric_oxides_takahashi2020",
         "eps_total",
         "log10",
@@ -85,7 +85,7 @@ RECIPES = {
         interval="90%, conformal on the validation part and on ten folds of the training part.",
         folds=10,
     ),
-    "band_gap_hse_soc_ev": Recipe(
+    "band_gap_hse_soc_ev": Specification(
         "properties/halide_perovskites_yang2023",
         "gap_ev",
         "gap",
@@ -98,7 +98,7 @@ RECIPES = {
         "Cl, Br, I. The data mix one site at a time: for more, the error is not measured.",
         interval="90%, conformal on the validation part and on each training formula left out.",
     ),
-    "synthesizability": Recipe(
+    "synthesizability": Specification(
         "synthesis/synthesizability_mp",
         "in_icsd",
         "logit",
