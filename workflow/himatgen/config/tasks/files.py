@@ -160,7 +160,7 @@ def task_name(text: str) -> str:
             fault = str(error)
     raise ValueError(
         f"{fault}. Write a system as in Al-Li-V, or name a task file. Those are looked for in "
-        f"{FOLDER.absolute()}/ and among HiMatGen's own, and these were found: {', '.join(sorted(files))}"
+        f"{FOLDER.absolute()}/ and among HiMatGen's own. Found: {', '.join(sorted(files))}"
     )
 
 
