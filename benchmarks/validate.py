@@ -1,7 +1,8 @@
-"""Measures a potential's verdicts against the published DFT labels of generated crystals.
+"""Measures a potential's verdicts against DFT on WBM crystals, and calibrates `p_stable`.
 
-A seeded sample goes through `himatgen screen` like anyone's files. Nothing is fitted. The figures
-are stored in the cache, where reports find them.
+Unrelaxed crystals go through `himatgen screen` like anyone's files. A third of their chemical
+systems serve the fit, and every figure comes from the others. The result is stored in the cache,
+where reports find it. Options that are not listed here go to `himatgen screen`.
 """
 
 import argparse
@@ -9,143 +10,140 @@ import subprocess
 import sys
 from pathlib import Path
 
-import numpy as np
+import calibrate
 import pandas as pd
-from pymatgen.core import Composition, Structure
+from agreement import measure
+from relaxer_check import check_relaxer
+from wbm import LABELS, drawn, structure_of
 
 from himatgen.config import load_config
+from himatgen.config.potential import PotentialName
 from himatgen.crystals.io.write import cif_text
-from himatgen.report.provenance import Provenance
-from himatgen.screening import accuracy
-from himatgen.screening.hull import Hull, NoReferenceError
-from himatgen.screening.relaxed_references import ReferenceEnergy
+from himatgen.potentials.spec import resolve_potential
+from himatgen.potentials.workers import Workers
+from himatgen.report.layout import Layout
+from himatgen.report.provenance import Basis, Provenance
+from himatgen.screening.accuracy import SHIPPED, Validation, error_lines
+from himatgen.screening.candidate import read_candidates
+from himatgen.screening.p_stable import Calibration, disagreements
 from himatgen.storage import read_json, read_table, write_json, write_text
 
-LABELS = "Szymanski and Bartel, arXiv:2501.02144"
-LABEL_RANGE_EV_PER_ATOM = (-0.2, 0.6)
-MAX_ELEMENTS = 3
+PUBLISHED = {
+    "sevennet-l3i5": "pred_l3i5",
+    "sevennet-0": "pred_sevennet0",
+    "mace-mpa-0": "pred_mace_mpa0",
+    "chgnet": "pred_chgnet",
+}
+# The potentials that get a calibration, each with the one that it is compared with.
+SECOND: dict[str, PotentialName] = {"sevennet-l3i5": "sevennet-0"}
+GOALS = (0.1, 0.0, 0.05, 0.2)
 
 
-def sample(data: Path, count: int, seed: int) -> pd.DataFrame:
-    table = pd.read_parquet(data / "generated_crystals.parquet")
-    few = table.species.map(lambda numbers: len(set(numbers)) <= MAX_ELEMENTS)
-    eligible = table[few & table.decomposition_energy.between(*LABEL_RANGE_EV_PER_ATOM)]
-    print(f"Drawing {count} of {len(eligible)} eligible crystals, with seed {seed}.")
-    chosen = eligible.sample(count, random_state=seed)
-    return chosen.assign(source=[f"{index}.cif" for index in chosen.index])
+def screen(sample: pd.DataFrame, inputs: Path, out: Path, options: list[str]) -> pd.DataFrame:
+    """The sample, with each crystal's row of `candidates`."""
+    sample = sample.assign(source=sample.material_id + ".cif", label=sample.energy_above_hull)
+    for row in sample.itertuples():
+        write_text(inputs / str(row.source), cif_text(structure_of(row), "sample"))
+    command = [Path(sys.executable).with_name("himatgen"), "screen", inputs, "--out", out]
+    subprocess.run([*map(str, command), "--no-audit", *options], check=True)
+    table = read_table(out / "candidates.parquet", "candidates")
+    verdicts = table[["source", "candidate_id", "status", "reason", "e_above_hull"]]
+    verdicts = verdicts.rename(columns={"e_above_hull": "predicted"})
+    return sample.merge(verdicts, on="source", validate="one_to_one")
 
 
-def write_cifs(rows: pd.DataFrame, folder: Path) -> None:
-    for row in rows.to_dict("records"):
-        coords = np.reshape(row["frac_coords"], (-1, 3))
-        structure = Structure(np.reshape(row["lattice"], (3, 3)), row["species"], coords)
-        if not (folder / row["source"]).exists():
-            write_text(folder / row["source"], cif_text(structure, "sample"))
-
-
-def atoms_of(formula: str) -> dict[str, int]:
-    return {element: int(n) for element, n in Composition(formula).as_dict().items()}
-
-
-def stored_hull(table: pd.DataFrame, column: str, formulas: pd.Series) -> np.ndarray:
-    """The formation energy of a hull of stored DFT energies, at each formula."""
-    known = table.dropna(subset=column).groupby("formula")[column].min().to_dict()
-    known |= {element: 0.0 for formula in formulas for element in atoms_of(formula)}
-    hull = Hull(
-        {
-            str(name): ReferenceEnergy(
-                formula=str(name),
-                atoms=atoms,
-                status="converged",
-                hull_energy_ev_per_atom=energy if len(atoms) > 1 else 0.0,
-            )
-            for name, energy in known.items()
-            if len(atoms := atoms_of(str(name))) <= MAX_ELEMENTS
-        }
-    )
-
-    def depth(formula: str) -> float:
-        try:
-            return -hull.locate(atoms_of(formula), 0.0).e_above_hull
-        except NoReferenceError:
-            return np.nan
-
-    return np.array([depth(formula) for formula in formulas])
-
-
-def explain_bias(rows: pd.DataFrame, references: pd.DataFrame) -> None:
-    """bias = (our formation energy - the label's) + (the labels' hull - our hull)."""
-    ours = (rows.formation_energy_ev_per_atom - rows.e_above_hull).to_numpy()
-    error = (rows.e_above_hull - rows.decomposition_energy).to_numpy()
-    print("\nThe bias, split by assuming which hull the labels were measured from (eV/atom):")
-    for name, column in (
-        ("MP 2024, mixed", "formation_energy_per_atom_2024_stable"),
-        ("MP 2019, GGA", "formation_energy_per_atom"),
-    ):
-        offset = stored_hull(references, column, rows.formula) - ours
-        print(
-            f"  {name}: that hull minus ours {accuracy.bootstrap(np.mean, offset).text(3)}; "
-            f"the rest {accuracy.bootstrap(np.mean, error - offset).text(3)}, "
-            f"with MAE {abs(error - offset).mean():.3f}; "
-            f"correlation with the error {np.corrcoef(offset, error)[0, 1]:.2f}"
-        )
-
-
-def report(rows: pd.DataFrame, found: accuracy.Validation) -> None:
-    print(f"\n{found.potential} on {found.crystals} crystals, with 95% intervals")
-    print(f"  MAE {found.mae_ev_per_atom.text(3)} eV/atom")
-    print(f"  bias {found.bias_ev_per_atom.text(3)} eV/atom")
+def report(test: pd.DataFrame, found: Validation) -> None:
+    print(f"\nTested: {len(test)} crystals of {test.chemsys.nunique()} systems. With no verdict:")
+    failed = test[test.status != "ok"]
+    causes = failed.reason.str.replace(r"-?\d[\d.]*", "N", regex=True).str[:100]
+    print(causes.groupby(failed.status).value_counts().to_string())
+    print(f"\n{found.potential},", *error_lines(found, GOALS), sep="\n  ")
     print(f"  Spearman {found.spearman.text(3)}")
-    print(*(f"  {x}" for x in accuracy.error_lines(found, [0, 0.03, 0.05, 0.1, 0.2])[2:]), sep="\n")
-    rows = rows.assign(error=rows.e_above_hull - rows.decomposition_energy)
-    rows["anion"] = rows.formula.map(
-        lambda f: "O or F" if {"O", "F"} & set(atoms_of(f)) else "neither"
+    rows = test[test.status == "ok"]
+    error = rows.predicted - rows.label
+    anionic = rows.species.map(lambda numbers: bool({8, 9} & set(numbers)))
+    for name, part in (("with O or F", anionic), ("without", ~anionic)):
+        own = error[part]
+        print(f"  {name}: {len(own)}, MAE {own.abs().mean():.3f}, bias {own.mean():.3f}")
+    print(f"  median size of an error {error.abs().median():.3f}")
+    if column := PUBLISHED.get(found.potential):
+        theirs = (rows[column] - rows.formation_energy_per_atom).abs().mean()
+        print(f"  the published predictions have an MAE of {theirs:.3f} on the same crystals")
+
+
+def calibrated(
+    wbm: pd.DataFrame, rows: pd.DataFrame, basis: Basis, verdicts: str, workers: Workers
+) -> Calibration:
+    name, config = SECOND[basis.potential.name], workers.config
+    second = resolve_potential(name, config.environments, config.compute.cache_folder)
+    with workers.relaxer(second, basis.relaxation) as relaxer:
+        apart = disagreements(read_candidates(verdicts), relaxer)
+    others = wbm[~wbm.chemsys.isin(rows.chemsys[rows.part == "test"])]
+    rows = rows.assign(disagreement=rows.candidate_id.map(apart)).dropna(subset="disagreement")
+    fit, test = rows[rows.part == "fit"], rows[rows.part == "test"]
+    found = calibrate.calibrate(
+        fit,
+        calibrate.element_effects(others, PUBLISHED[basis.potential.name], PUBLISHED[name]),
+        basis=f"{len(fit)} WBM crystals screened against the Materials Project, "
+        f"and published predictions for {len(others):,}",
+        second_potential=name,
+        second_sha256=second.sha256,
     )
-    for key in ("generator", "anion"):
-        parts = rows.groupby(key).error.agg(n="size", bias="mean", mae=lambda e: e.abs().mean())
-        print(f"\n{parts.round(3).to_string()}")
-    worst = rows.loc[rows.error.abs().nlargest(5).index]
-    print(f"\nLargest errors:\n{worst[['material_id', 'decomposition_energy', 'e_above_hull']]}")
+    print(f"\nCalibrated on {found.basis}; tested on {len(test)}.")
+    for goal in GOALS:
+        calibrate.report(found, fit, test, goal)
+    return found
+
+
+def published_validation(wbm: pd.DataFrame, name: str) -> Validation:
+    """Others' predictions, on DFT's own hull, so the references add no error."""
+    rows = wbm.dropna(subset="energy_above_hull")
+    error = rows[PUBLISHED[name]] - rows.formation_energy_per_atom
+    rows = rows.assign(label=rows.energy_above_hull, predicted=rows.energy_above_hull + error)
+    labels = f"{LABELS}, which also published these predictions"
+    return measure(
+        rows, potential=name, sha256=None, head=None, corrections="mp2020", labels=labels
+    )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "data", type=Path, help="holds generated_crystals and mp_structures.parquet"
-    )
-    parser.add_argument("--out", type=Path, default=Path("results/validate"))
-    parser.add_argument("--count", type=int, default=110)
-    parser.add_argument("--seed", type=int, default=0)
+    add = parser.add_argument
+    add("data", type=Path, help="holds wbm.parquet and mp_structures.parquet")
+    add("--out", type=Path, default=Path("results/validate"))
+    add("--systems", type=int, default=720)
+    add("--random", type=int, default=1000, help="crystals to hold against published relaxations")
+    add("--ship", action="store_true", help="store the figures in the package, not in the cache")
     options, screen_options = parser.parse_known_args()
-    table, folder = options.data / "mp_structures.parquet", options.out / "screen"
-    drawn = sample(options.data, options.count, options.seed)
-    inputs = options.out / f"sample_{options.seed}_{options.count}"
-    write_cifs(drawn, inputs)
-    command = [Path(sys.executable).with_name("himatgen"), "screen", inputs, "--out", folder]
-    subprocess.run(
-        [*map(str, command), f"--references={table}", "--no-audit", *screen_options], check=True
+    wbm, table = (
+        pd.read_parquet(options.data / "wbm.parquet"),
+        options.data / "mp_structures.parquet",
     )
+    inputs, folder = options.out / f"wbm_{options.systems}", options.out / "screen"
+    sample = drawn(wbm, table, options.systems)
+    rows = screen(sample, inputs, folder, [f"--references={table}", *screen_options])
 
-    labels = drawn[["source", "material_id", "method", "decomposition_energy"]]
-    rows = read_table(folder / "candidates.parquet", "candidates").merge(
-        labels.rename(columns={"method": "generator"}), on="source", validate="one_to_one"
-    )
-    print(f"\nExcluded: {(rows.status != 'ok').sum()} of {len(drawn)}")
-    for row in rows[rows.status != "ok"].itertuples():
-        print(f"  {row.material_id}: {row.status}. {row.reason}")
-    rows = rows[rows.status == "ok"]
     provenance = read_json(folder / "provenance.json", "provenance", Provenance)
     [basis] = provenance.screening.values()
-    found = accuracy.measure(
-        basis.potential, LABELS, rows.e_above_hull.to_numpy(), rows.decomposition_energy.to_numpy()
-    )
-    report(rows, found)
-    columns = ["formula", "formation_energy_per_atom", "formation_energy_per_atom_2024_stable"]
-    explain_bias(rows, pd.read_parquet(table, columns=columns))
-    compute = load_config(provenance.settings).compute
-    target = compute.cache_folder / "validations" / f"{basis.potential.sha256[:12]}.json"
+    potential, config = basis.potential, load_config(provenance.settings | {"output": str(folder)})
+    layout, workers = Layout(config), Workers(config, config.compute.workers)
+    test = rows[rows.part == "test"]
+    identity = potential.model_dump(include={"sha256", "head", "corrections"})
+    found = measure(test[test.status == "ok"], potential=potential.name, labels=LABELS, **identity)
+    report(test, found)
+    if potential.name in SECOND:
+        calibration = calibrated(wbm, rows, basis, layout.verdicts(*layout.trajectories), workers)
+        found = found.model_copy(update={"calibration": calibration})
+    target = config.compute.cache_folder / "validations" / f"{potential.sha256[:12]}.json"
+    if options.ship:
+        target, theirs = SHIPPED / f"{potential.name}.json", published_validation(wbm, "mace-mpa-0")
+        write_json(SHIPPED / "mace-mpa-0-published.json", "validation", theirs)
+        print(f"\n{theirs.potential},", *error_lines(theirs, GOALS), sep="\n  ")
     write_json(target, "validation", found)
     print(f"\nStored as {target}")
+    if options.random and potential.name in PUBLISHED:
+        with workers.relaxer(potential, basis.relaxation) as relaxer:
+            check_relaxer(wbm, PUBLISHED[potential.name], options.random, relaxer)
 
 
 if __name__ == "__main__":

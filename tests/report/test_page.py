@@ -13,7 +13,7 @@ from browser import CHROMIUM, chromium, visited
 from himatgen.crystals.build.prototypes import prototype
 from himatgen.report.page import payload
 from himatgen.report.page.build import page_text
-from synthetic_run import candidate, invalid, portfolio, write_run
+from synthetic_run import VALIDATION, candidate, invalid, portfolio, write_run
 
 MARKUP = '</script><!--<script><b class="injected">bold</b><img src="x.png"> &amp; {{ 7 * 7 }} $&'
 SYMBOLS = prototype("perovskite").structure().symbol_set
@@ -44,7 +44,8 @@ def report(tmp_path_factory):
     rows = portfolio("Li-Ti-O", "himatgen", 1, 150) + portfolio("high-k", "himatgen", 1, 20)
     audit = {"phonon_stable": True, "min_frequency_thz": 0.4, "band_gap_ev": 2.5}
     audit |= {"band_gap_ev_low": 2.0, "band_gap_ev_high": 3.0}
-    rows += [candidate("best", e_above_hull=-0.05, **audit), invalid("broken")]
+    rows += [candidate("best", e_above_hull=-0.05, p_stable=0.964, **audit), invalid("broken")]
+    rows += [invalid("gas", "It is no solid.") | {"status": "unreliable"}]
     return written(tmp_path_factory.mktemp("report"), rows)
 
 
@@ -66,6 +67,7 @@ def test_the_table_sorts_and_filters(browser, report):
 
         shows(len(table))
         expect(cells(page, "e_above_hull").first).to_have_text("-0.050")
+        expect(cells(page, "p_stable").first).to_have_text("0.96")
         heading(page, "e_above_hull").locator(".tabulator-col-title").click()
         expect(cells(page, "e_above_hull").first).to_have_text(f"{table.e_above_hull.max():.3f}")
         heading(page, "novelty").locator("input").press_sequentially("new")
@@ -99,6 +101,7 @@ def test_a_row_opens_its_candidate_which_rotates(browser, report):
         for fact in (
             *("-0.050 eV/atom", "Li2TiO3 75.0% of the atoms", "CaTiO3 (mp-1)", "0.4 THz"),
             *("2.5 (2 to 3)", "Objections", "order_sites Try it.", "rules, no language model"),
+            "Chance that DFT puts it within 0.1 eV/atom0.96",
         ):
             expect(dialog).to_contain_text(fact)
 
@@ -164,7 +167,7 @@ def test_the_policy_lets_no_other_script_run(browser, report, tmp_path):
 
 def test_an_import_with_no_valid_candidate_has_a_page(browser, tmp_path):
     rows = [invalid("a", task="any", method="imported")]
-    _, path = written(tmp_path, rows, imports=["imported"], validated=False)
+    _, path = written(tmp_path, rows, imports=["imported"], validation=None)
     with visited(browser, path) as page:
         expect(page.locator("#shortlist")).to_contain_text("none of the 1 submitted structures")
         expect(page.locator("#basis")).to_contain_text("not validated")
@@ -190,15 +193,23 @@ def words(path):
 
 def test_the_shortlist_comes_first_and_then_what_it_rests_on(report):
     text = words(report[1])
-    order = ["What deserves DFT time", "53% were there in DFT", "LiTiO3", "himatgen dft ."]
+    order = ["What deserves DFT time", "80% were there in DFT", "LiTiO3", "himatgen dft ."]
     order += [
         "rules, no language model",
         "toy, checkpoint",
-        "bias -0.071",
+        "bias -0.020",
+        "calibrated on 40 invented crystals",
         "invented: 9 references",
     ]
     assert sorted(order, key=text.index) == order
     assert "confirmed" not in text
+    assert "No verdict: 1 invalid, 1 unreliable. 1 unreliable: It is no solid." in text
+
+
+def test_published_figures_are_labelled_as_others(tmp_path):
+    theirs = VALIDATION.model_copy(update={"sha256": None, "calibration": None})
+    text = words(written(tmp_path, [candidate("a")], validation=theirs)[1])
+    assert text.count("not HiMatGen's own") + text.count("not HiMatGen&#39;s own") == 2
 
 
 def test_a_run_with_no_hit_says_where_the_first_ones_are(tmp_path):

@@ -1,7 +1,11 @@
 import pytest
 
+from himatgen.report.page.build import page_text
+from himatgen.report.results import Results
 from himatgen.report.shortlist import LENGTH, shortlist
-from synthetic_run import candidate, invalid, write_run
+from himatgen.report.terminal_summary import closing_text
+from himatgen.storage import read_table, write_table
+from synthetic_run import OLD_VALIDATION, candidate, invalid, write_run
 
 UNSTABLE = {"phonon_stable": False, "min_frequency_thz": -1.5}
 
@@ -78,11 +82,42 @@ def test_what_speaks_against_a_copy_in_another_trajectory_counts(picked, verdict
     assert "Li-Ti-O_himatgen_2_judged" in told(picks["unaudited"], against=True)
 
 
-def test_the_hull_distance_stands_against_the_measured_bias_or_says_there_is_none(picked):
+@pytest.mark.parametrize(
+    ("p_stable", "shown"), [(0.874, "0.87"), (0.9999, ">0.99"), (0.3, "0.30"), (0.0, "<0.01")]
+)
+def test_the_chance_in_dft_is_given_for_the_goal_and_never_as_certain(picked, p_stable, shown):
+    pick = picked([candidate("a", p_stable=p_stable)], thresholds=(0.07,))["a"]
+    assert f"within 0.1 eV/atom of the hull is {shown}." in told(pick, against=p_stable < 0.5)
+
+
+def test_the_closing_text_gives_the_chance_and_each_cause_of_no_verdict(tmp_path):
+    rows = [candidate("a", p_stable=0.874), invalid("b"), invalid("c")]
+    rows[-1] |= {"status": "unreliable", "reason": "It is wrong about Yb."}
+    write_run(tmp_path, rows)
+    text = " ".join(closing_text(tmp_path).split())
+    assert "e_above_hull p_stable novelty" in text
+    assert "0.05 0.87 substitution" in text
+    assert "within 0.1 eV/atom, calibrated on 40 invented crystals" in text
+    assert "No verdict: 1 invalid, 1 unreliable" in text
+    assert "1 unreliable: It is wrong about Yb." in text
+
+
+def test_a_run_stored_with_the_withdrawn_figures_opens_and_does_not_quote_them(tmp_path):
+    write_run(tmp_path, [candidate("a")], validation=OLD_VALIDATION)
+    table = read_table(tmp_path / "candidates.parquet", "candidates")
+    write_table(tmp_path / "candidates.parquet", "candidates", table.drop(columns="p_stable"))
+    results = Results.read(tmp_path)
+    assert results.provenance.validation == OLD_VALIDATION
+    for text in closing_text(tmp_path), page_text(results, tmp_path).partition("<footer>")[0]:
+        assert "not validated" in text
+        assert not any(figure in text for figure in ("bias -0.020", "80% were", "calibrated on"))
+
+
+def test_the_hull_distance_is_given_as_it_is(picked):
     rows = [candidate("a", e_above_hull=-0.02)]
-    assert "0.020 eV/atom below the hull; about +0.05" in told(picked(rows)["a"])
+    assert told(picked(rows)["a"]).startswith("0.020 eV/atom below the hull. Not in the")
     assert "Phonons were not computed" in told(picked(rows)["a"])
-    assert "not validated" in told(picked(rows, validated=False)["a"])
+    assert "not validated" in told(picked(rows, validation=None)["a"])
     assert "missing competing phase" in told(picked([candidate("a", e_above_hull=-0.3)])["a"], True)
 
 
@@ -96,12 +131,14 @@ def test_a_task_with_conditions_lists_only_hits_and_the_sure_ones_first(picked):
         [
             hit("miss", False, False, formula="HfO3", e_above_hull=0.0),
             hit("narrow", True, False, formula="HfZrO4", e_above_hull=0.01),
+            hit("bare", True, None, formula="SrHfO3", e_above_hull=0.02),
             hit("sure", True, True, formula="BaHfO3", e_above_hull=0.05),
         ]
     )
-    assert list(picks) == ["sure", "narrow"]
+    assert list(picks) == ["sure", "narrow", "bare"]
     assert "dielectric constant (PBE) >= 20, at 25" in told(picks["sure"])
     assert "reaches outside the target" in told(picks["narrow"], against=True)
+    assert "90%" not in told(picks["bare"]) + told(picks["bare"], against=True)
 
 
 def test_a_new_framework_that_began_as_a_host_with_defects_says_so(picked):

@@ -1,7 +1,5 @@
 """The results folder of an invented run, for tests of the figures and the page."""
 
-from importlib.resources import files
-
 import numpy as np
 import pandas as pd
 
@@ -17,11 +15,38 @@ from himatgen.report.provenance import Basis, Provenance
 from himatgen.report.results import KEY, Results
 from himatgen.screening import predict
 from himatgen.screening.accuracy import Validation, error_lines
-from himatgen.storage import read_json, write_csv, write_json, write_jsonl, write_table
+from himatgen.storage import write_csv, write_json, write_jsonl, write_table
 from toy import POTENTIAL
 
 GRADES = ["known", "distortion", "ordering", "substitution", "substitution", "new_framework"]
-VALIDATED = files("himatgen.screening") / "validations" / "sevennet-l3i5.json"
+_SHARE = {"value": 0.8, "low": 0.7, "high": 0.9}
+_NO_EFFECT = {"shift_ev_per_atom": 0, "log_width": 0}
+VALIDATION = Validation(
+    potential=POTENTIAL.name,
+    sha256=POTENTIAL.sha256,
+    head=None,
+    corrections=POTENTIAL.corrections,
+    labels="invented",
+    crystals=40,
+    mae_ev_per_atom={"value": 0.05, "low": 0.04, "high": 0.06},
+    bias_ev_per_atom={"value": -0.02, "low": -0.03, "high": -0.01},
+    spearman=_SHARE,
+    thresholds=[{"threshold": 0.1, "precision": _SHARE, "recall": _SHARE}],
+    calibration={
+        "basis": "40 invented crystals",
+        "second_potential": "sevennet-0",
+        "second_sha256": "0",
+        "degrees_of_freedom": 3,
+        "common": {"shift_ev_per_atom": 0, "log_width": -3},
+        "disagreement": _NO_EFFECT,
+        "elements": {"Li": _NO_EFFECT},
+    },
+)
+# As release 0.3.0 stored it.
+OLD_VALIDATION = Validation(
+    **VALIDATION.model_dump(exclude={"labels", "calibration"}),
+    labels="Szymanski and Bartel, arXiv:2501.02144",
+)
 
 
 def candidate(name, task="Li-Ti-O", method="himatgen", replicate=1, **fields):
@@ -112,12 +137,13 @@ def write_run(
     imports=(),
     thresholds=(0.1, 0.2),
     whole=True,
-    validated=True,
+    validation=VALIDATION,
     text="Try it.",
     troubled=None,
 ):
     """`methods` gives each method's columns in the summary; `text` is all that any agent says."""
     columns = candidates.COLUMNS | predict.CONDITION_COLUMNS | predict.columns(BUILT_IN)
+    columns |= {"p_stable": "float64"}
     table = pd.DataFrame(rows, columns=list(columns)).astype(columns)
     write_table(folder / "candidates.parquet", "candidates", table)
     write_csv(folder / "candidates.csv", table)
@@ -155,7 +181,6 @@ def write_run(
         references_relaxed=9,
         troubled_references=troubled or {},
     )
-    validation = read_json(VALIDATED, "validation", Validation) if validated else None
     record = Provenance(
         written=pd.Timestamp.now().isoformat(),
         versions={"himatgen": "0"},

@@ -14,6 +14,15 @@ def proposed(table: pd.DataFrame) -> pd.DataFrame:
     return table[table.status != "invalid"]
 
 
+def no_verdict(table: pd.DataFrame, causes: int = 3) -> list[str]:
+    """How many rows have each failed status, then the commonest reasons for `unreliable`."""
+    failed = table.status[table.status != "ok"].value_counts()
+    kinds = ", ".join(f"{count} {status}" for status, count in failed.items())
+    reasons = table.reason[table.status == "unreliable"].value_counts().head(causes)
+    lines = [f"No verdict: {kinds}.", *(f"{n} unreliable: {why}" for why, n in reasons.items())]
+    return lines if kinds else []
+
+
 def stable_unique(table: pd.DataFrame, threshold: float) -> pd.DataFrame:
     stable = (table.status == "ok") & (table.e_above_hull <= threshold)
     return table[stable & table.duplicate_of.isna()]

@@ -54,6 +54,11 @@ class Provenance(Record):
     # Hashes of the shipped models, and of the files of the user's own predictors.
     predictors: dict[str, str] = Field(default_factory=dict)
 
+    @property
+    def measured(self) -> Validation | None:
+        """The stored validation, unless it has been withdrawn since."""
+        return None if self.validation and self.validation.withdrawn else self.validation
+
 
 def run_provenance(layout: Layout, output: StrPath) -> None:
     config = layout.config

@@ -8,11 +8,13 @@ from typing import Self
 import pandas as pd
 
 from himatgen.config.quantities import BUILT_IN, Quantity
-from himatgen.config.tasks.task import STABILITY_GOAL_EV_PER_ATOM, Condition
+from himatgen.config.tasks.task import Condition
 from himatgen.report.layout import ANY, Trajectory
 from himatgen.report.lineage import Lineage, read_lineages
 from himatgen.report.provenance import Provenance
 from himatgen.report.summary import COLUMNS
+from himatgen.screening.accuracy import error_lines
+from himatgen.screening.predict import stability_goal
 from himatgen.storage import StrPath, read_json, read_table
 
 KEY = list(Trajectory._fields)
@@ -53,8 +55,11 @@ class Results:
             na_values=[""],
         )
         provenance = read_json(Path(folder, "provenance.json"), "provenance", Provenance)
+        candidates = read_table(Path(folder, "candidates.parquet"), "candidates")
+        if "p_stable" not in candidates:  # as release 0.3.0 stored it
+            candidates["p_stable"] = float("nan")
         return cls(
-            _scoped(read_table(Path(folder, "candidates.parquet"), "candidates")),
+            _scoped(candidates),
             _scoped(summary),
             provenance,
             read_lineages(Path(folder, "lineage.jsonl")) if provenance.agents else {},
@@ -85,6 +90,18 @@ class Results:
     def potential(self) -> str:
         return next(iter(self.provenance.screening.values())).potential.name
 
+    @property
+    def error_lines(self) -> list[str]:
+        return error_lines(self.provenance.measured, self.thresholds)
+
+    @property
+    def calibrated_on(self) -> str | None:
+        """What `p_stable` rests on, if the run has any."""
+        validation = self.provenance.measured
+        if validation and validation.calibration and self.candidates.p_stable.notna().any():
+            return validation.calibration.basis
+        return None
+
     @cached_property
     def quantities(self) -> dict[str, str]:
         """The predicted columns, with their names in words."""
@@ -101,10 +118,12 @@ class Results:
     def searches(self, table: pd.DataFrame) -> pd.DataFrame:
         return table[~table.method.isin(self.imported)]
 
+    def stability_goal(self, scope: str) -> float:
+        return stability_goal(self.provenance.tasks.get(scope))
+
     def goal(self, scope: str) -> float:
         """The widest threshold within the task's stability goal, or else the lowest."""
-        task = self.provenance.tasks.get(scope)
-        goal = task.stability_goal_ev_per_atom if task else STABILITY_GOAL_EV_PER_ATOM
+        goal = self.stability_goal(scope)
         return max((t for t in self.thresholds if t <= goal), default=self.thresholds[0])
 
     def conditions(self, scope: str) -> tuple[Condition, ...]:

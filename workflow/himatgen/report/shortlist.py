@@ -50,15 +50,20 @@ def _copies(row: Any, namesakes: pd.DataFrame) -> pd.DataFrame:
     return namesakes[elsewhere & close & (namesakes.space_group == row.space_group)]
 
 
-def _stability(results: Results, distance: float) -> list[Reason]:
+def chance_text(p_stable: float) -> str:
+    """A few hundred test crystals cannot vouch for certainty."""
+    return ">0.99" if p_stable > 0.99 else "<0.01" if p_stable < 0.01 else f"{p_stable:.2f}"
+
+
+def _stability(results: Results, row: Any) -> list[Reason]:
+    distance = row.e_above_hull
     side = "below" if distance < 0 else "above"
-    text = f"{abs(distance):.3f} eV/atom {side} the hull"
-    if validation := results.provenance.validation:
-        expected = distance - validation.bias_ev_per_atom.value
-        text += f"; about {expected:+.2f} once the potential's mean bias is taken out."
-    else:
-        text += ", by a potential that is not validated."
-    found = [Reason(text)]
+    caveat = "" if results.provenance.measured else ", by a potential that is not validated"
+    found = [Reason(f"{abs(distance):.3f} eV/atom {side} the hull{caveat}.")]
+    if pd.notna(row.p_stable):
+        within = f"within {results.stability_goal(row.scope):g} eV/atom of the hull"
+        text = f"The chance that DFT puts it {within} is {chance_text(row.p_stable)}."
+        found.append(Reason(text, row.p_stable < 0.5))
     if distance < TOO_GOOD_EV_PER_ATOM:
         found.append(
             Reason("So far below, suspect a missing competing phase or a bad energy.", True)
@@ -108,7 +113,9 @@ def _conditions(results: Results, row: Any) -> list[Reason]:
         for condition in conditions
     ]
     found = [Reason(f"Predicted to meet {'; '.join(met)}.")]
-    if row.meets_across_intervals:
+    if pd.isna(row.meets_across_intervals):
+        found.append(Reason("A predictor gives no interval, so its error is unknown."))
+    elif row.meets_across_intervals:
         found.append(Reason("That holds across the predictions' 90% intervals."))
     else:
         found.append(Reason("A prediction's 90% interval reaches outside the target.", True))
@@ -124,7 +131,7 @@ def _judged(
     phonons = _phonons(row, copies)
     nearest = "a reference" if pd.isna(row.nearest_known) else row.nearest_known
     grade = Reason(GRADES[row.novelty].format(_named(nearest, formulas)), row.novelty in VARIANTS)
-    reasons = [*_stability(results, row.e_above_hull), grade, *_origin(results, row, formulas)]
+    reasons = [*_stability(results, row), grade, *_origin(results, row, formulas)]
     reasons += [phonons, *_conditions(results, row)]
     if len(known := copies[copies.novelty == "known"]):
         reasons.append(Reason(f"Its likely copy {known.candidate_id.min()} is known.", True))

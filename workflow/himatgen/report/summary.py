@@ -69,9 +69,10 @@ def _targets(table: pd.DataFrame, threshold: float, task: Task | None) -> dict[s
 
 
 def _error(validation: Validation | None, threshold: float) -> dict[str, Any]:
-    if validation is None:
+    # A bare column could not say that a figure is someone else's.
+    if validation is None or validation.published:
         return {}
-    found = next((t.precision for t in validation.thresholds if t.threshold == threshold), None)
+    found = validation.at(threshold).precision
     return {
         "potential_bias_ev_per_atom": validation.bias_ev_per_atom.value,
         "potential_precision": found.value if found else None,
@@ -99,7 +100,7 @@ def run_summary(
         whole = basis.collection.whole_table is not None
         task = layout.tasks.get(trajectory.task)
         rows += [
-            row | _counts(own, t, whole) | _targets(own, t, task) | _error(record.validation, t)
+            row | _counts(own, t, whole) | _targets(own, t, task) | _error(record.measured, t)
             for t in sorted(thresholds)
         ]
     write_csv(csv, pd.DataFrame(rows, columns=list(COLUMNS)).astype(COLUMNS))

@@ -5,13 +5,13 @@ from pathlib import Path
 import pandas as pd
 
 from himatgen.report import cost
-from himatgen.report.provenance import Provenance
+from himatgen.report.counts import no_verdict
 from himatgen.report.results import Results
-from himatgen.report.shortlist import shortlist
+from himatgen.report.shortlist import chance_text, shortlist
 
-SHOWN = 10
+INDENT = "\n              "
 COUNTS = ["task", "method", "replicate", "threshold", "proposed", "su", "sun", "distinct_sun"]
-BEST = ["formula", "space_group", "e_above_hull", "novelty", "phonon_stable"]
+BEST = ["formula", "space_group", "e_above_hull", "p_stable", "novelty", "phonon_stable"]
 
 
 def _table(table: pd.DataFrame) -> list[str]:
@@ -20,18 +20,24 @@ def _table(table: pd.DataFrame) -> list[str]:
 
 def _shortlist(results: Results, scope: str) -> list[str]:
     conditions = results.conditions(scope)
-    rows = pd.DataFrame([pick.row for pick in shortlist(results, scope, {})[:SHOWN]])
+    rows = pd.DataFrame([pick.row for pick in shortlist(results, scope, {})])
     met = f", predicted to meet {' and '.join(map(str, conditions))}" if conditions else ""
     heading = f"Shortlist for {scope}, within {results.goal(scope):g} eV/atom{met}:"
+    if rows.empty:
+        return [heading, "none", ""]
+    rows["p_stable"] = rows.p_stable.map(chance_text, na_action="ignore")
     columns = [*BEST, *(condition.quantity.column for condition in conditions), "candidate_id"]
-    return [heading, *(_table(rows[columns]) if len(rows) else ["none", ""])]
+    return [heading, *_table(rows[columns])]
 
 
-def _basis(summary: pd.DataFrame, provenance: Provenance) -> list[str]:
-    lines = cost.closing_lines(summary)
-    bases = list(provenance.screening.values())
-    error = "\n              ".join(provenance.potential_error)
-    lines.append(f"Potential:  {bases[0].potential.name}, {error}")
+def _basis(results: Results) -> list[str]:
+    provenance, lines = results.provenance, cost.closing_lines(results.summary)
+    lines.append(f"Potential:  {results.potential}, {INDENT.join(results.error_lines)}")
+    if results.calibrated_on:
+        goals = sorted(set(map(results.stability_goal, results.scopes)))
+        goal = f"{goals[0]:g} eV/atom" if len(goals) == 1 else "its task's stability goal"
+        lines.append(f"p_stable:   the chance that DFT puts it within {goal},")
+        lines[-1] += f"{INDENT}calibrated on {results.calibrated_on}"
     if second := provenance.second_potential:
         lines.append(f"Audit:      {second.name}, not validated as a check on the first")
     for scope, basis in provenance.screening.items():
@@ -49,13 +55,12 @@ def closing_text(folder: Path) -> str:
     lines = ["", *_table(counts)]
     for scope in provenance.screening:
         lines += _shortlist(results, scope)
-    if failed := table.status[table.status != "ok"].value_counts().to_dict():
-        kinds = ", ".join(f"{count} {status}" for status, count in failed.items())
-        lines.append(f"No verdict: {kinds}; candidates.csv gives each reason")
+    if failed := no_verdict(table):
+        lines.append("\n  ".join([*failed, "candidates.csv gives each reason."]))
     return "\n".join(
         [
             *lines,
-            *_basis(summary, provenance),
+            *_basis(results),
             "SUN is a screening label against these references. It confirms nothing.",
             "",
             f"Results are in {folder.resolve()}",

@@ -1,14 +1,20 @@
-"""Predicts every converged candidate's properties, and checks them against its task."""
+"""Predicts each candidate's properties and `p_stable`, and checks them against its task."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from himatgen.config.tasks import Task
+from himatgen.config.tasks.task import STABILITY_GOAL_EV_PER_ATOM
+from himatgen.potentials.spec import resolve_potential
+from himatgen.potentials.workers import Workers
 from himatgen.progress import Progress
 from himatgen.properties.conditions import met_across_intervals, unmet, values_of
 from himatgen.properties.plugins import Predictors
 from himatgen.properties.prediction import Prediction
-from himatgen.screening.candidate import read_candidates
+from himatgen.screening.accuracy import find_validation
+from himatgen.screening.candidate import Candidate, read_candidates
+from himatgen.screening.p_stable import disagreements
+from himatgen.screening.relaxed_references import RelaxedReferences
 from himatgen.storage import Record, StrPath, read_jsonl, write_jsonl
 
 BATCH = 200
@@ -29,9 +35,10 @@ class Properties(Record):
     meets_across_intervals: bool | None = None
     unmet_conditions: str | None = None
     formula_in_training: bool | None = None
+    p_stable: float | None = None
 
     def row(self) -> dict[str, Any]:
-        row = self.model_dump(include=set(CONDITION_COLUMNS))
+        row = self.model_dump(exclude={"candidate_id", "predictions"})
         for column, found in self.predictions.items():
             values = (found.value, found.low, found.high, found.level)
             row |= dict(zip(columns([column]), values, strict=True))
@@ -57,22 +64,56 @@ def judged(candidate_id: str, predictions: dict[str, Prediction], task: Task | N
         candidate_id=candidate_id,
         predictions=predictions,
         meets_conditions=not failed,
-        meets_across_intervals=not failed and met_across_intervals(task, predictions),
+        meets_across_intervals=met_across_intervals(task, predictions),
         unmet_conditions="; ".join(causes) or None,
         formula_in_training=any(predictions[c].formula_in_training for c in task.columns),
     )
 
 
+def stability_goal(task: Task | None) -> float:
+    return task.stability_goal_ev_per_atom if task else STABILITY_GOAL_EV_PER_ATOM
+
+
+def p_stable(
+    rows: Sequence[Candidate], references: RelaxedReferences, goal: float, workers: Workers
+) -> dict[str, float]:
+    """By candidate. Empty unless both checkpoints are those of a calibration."""
+    cache = workers.config.compute.cache_folder
+    validation = find_validation(references.potential, cache)
+    if not (calibration := validation and validation.calibration):
+        return {}
+    second = resolve_potential(calibration.second_potential, workers.config.environments, cache)
+    if second.sha256 != calibration.second_sha256:
+        return {}
+    with workers.relaxer(second, references.settings) as relaxer:
+        apart = disagreements(rows, relaxer)
+    return {
+        name: calibration.p_stable(str(row.formula), row.e_above_hull, apart[name], goal)
+        for row in rows
+        if (name := row.candidate_id) in apart and row.e_above_hull is not None
+    }
+
+
 def run_predict(
-    candidates: StrPath, task: Task | None, predictors: Predictors, output: StrPath
+    candidates: StrPath,
+    task: Task | None,
+    predictors: Predictors,
+    output: StrPath,
+    references_file: StrPath | None = None,
+    workers: Workers | None = None,
 ) -> None:
-    cells = [(row.candidate_id, row.relaxed) for row in read_candidates(candidates) if row.relaxed]
+    screened, chances = read_candidates(candidates), {}
+    if references_file and workers:
+        references = RelaxedReferences.read(references_file)
+        chances = p_stable(screened, references, stability_goal(task), workers)
+    cells = [(row.candidate_id, row.relaxed) for row in screened if row.relaxed]
     progress, rows = Progress("Predictions", len(cells)), []
     for start in range(0, len(cells), BATCH):
         batch = cells[start : start + BATCH]
         found = predictors.predict_many([cell.to_structure() for _, cell in batch])
         for (name, _), predictions in zip(batch, found, strict=True):
-            rows.append(judged(name, predictions, task))
+            row = judged(name, predictions, task)
+            rows.append(row.model_copy(update={"p_stable": chances.get(name)}))
             progress.advance()
     write_jsonl(output, "predictions", rows)
 

@@ -14,6 +14,7 @@ from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
 from himatgen.organisation.stage import Usage
+from himatgen.report.counts import no_verdict
 from himatgen.report.figures.replicates import MEASURES, YIELDS, averaged, interval_note
 from himatgen.report.layout import Layout
 from himatgen.report.page.known import known_formulas
@@ -49,6 +50,7 @@ def _task(results: Results, scope: str, known: Mapping[str, str]) -> dict[str, A
         "picks": picks,
         "submitted": len(own),
         "judged": int((own.status == "ok").sum()),
+        "no_verdict": no_verdict(own),
         "hits": {t: len(hits(results, scope, t)) for t in results.thresholds},
         "trajectories": int((results.trajectories.scope == scope).sum()),
         "command": first and shlex.join(["himatgen", "dft", ".", *first, "--out", "vasp"]),
@@ -68,12 +70,6 @@ def _counts(results: Results) -> dict[str, Any]:
         place = (title(str(row.scope)), str(row.method), f"{row.threshold:g}")
         rows.setdefault(place, []).append(_cell(row))
     return {"heads": [MEASURES[m] for m in measures], "rows": rows, "note": interval_note(table)}
-
-
-def _precisions(results: Results) -> dict[float, Any]:
-    validation = results.provenance.validation
-    measured = {t.threshold: t.precision for t in validation.thresholds} if validation else {}
-    return {goal: measured.get(goal) for goal in sorted(map(results.goal, results.scopes))}
 
 
 def page_text(
@@ -110,7 +106,7 @@ def page_text(
         bases={title(scope): basis for scope, basis in results.provenance.screening.items()},
         methods_of=methods_of,
         no_model=NO_MODEL,
-        precisions=_precisions(results),
+        goals=sorted(set(map(results.goal, results.scopes))),
         absent=absent,
         tasks=tasks,
         counts=_counts(results),

@@ -12,7 +12,7 @@ import pandas as pd
 from himatgen.report import counts
 from himatgen.report.layout import Trajectory
 from himatgen.report.results import Results
-from himatgen.report.shortlist import GRADES
+from himatgen.report.shortlist import GRADES, chance_text
 
 MAX_DETAILS = 10_000
 # The browser unpacks only the block that holds the candidate it opens.
@@ -59,16 +59,18 @@ def payload(
     detailed = table.loc[order.index[:MAX_DETAILS].sort_values()]
     details = [_details(results, row, folder) for row in detailed.itertuples()]
     shown = table.drop(columns=UNUSED).assign(
-        place=pd.Series(range(len(detailed)), detailed.index, "Int64")
+        place=pd.Series(range(len(detailed)), detailed.index, "Int64"),
+        chance=table.p_stable.map(chance_text, na_action="ignore"),
     )
     shown = shown.dropna(axis="columns", how="all")
     index = {
-        **json.loads(shown.to_json(orient="split", index=False, double_precision=4)),
+        **json.loads(shown.to_json(orient="split", index=False, double_precision=6)),
         "views": _views(results),
         "quantities": {c: label for c, label in results.quantities.items() if c in shown},
         "conditions": {
             s: [c.quantity.column for c in results.conditions(s)] for s in results.scopes
         },
+        "goals": {scope: results.stability_goal(scope) for scope in results.scopes},
         "authors": results.authors,
         "known": known,
         "grades": GRADES,

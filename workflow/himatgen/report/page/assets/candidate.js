@@ -15,6 +15,7 @@ function verdict(row, chain, run) {
   return [
     ...section("Stability", terms([
       ["Above the hull", energy(row.e_above_hull)],
+      [`Chance that DFT puts it within ${run.goals[row.scope]} eV/atom`, row.chance],
       ["Formation energy", energy(row.formation_energy_ev_per_atom)],
       ["Decomposition products", products],
       ["Duplicate of", row.duplicate_of && link(row.duplicate_of, row.duplicate_of)],
@@ -43,12 +44,12 @@ function properties(row, run) {
     return [label, [figure(value), element("span.quiet", interval)]];
   });
   if (given(row.meets_conditions)) {
-    const met = row.meets_across_intervals ? "met across the intervals" : "met, but not across the intervals";
+    const met = { true: "met across the intervals", false: "met, but not across the intervals" }[row.meets_across_intervals] ?? "met";
     lines.push(["The task's conditions", row.meets_conditions ? met : element("span.against", `unmet: ${row.unmet_conditions}`)]);
     lines.push(["Formula in training data", row.formula_in_training ? "yes" : "no"]);
   }
   const any = row.cif && lines.some(([, value]) => given(value));
-  return any ? section("Predicted properties, with 90% intervals", terms(lines)) : [];
+  return any ? section("Predicted properties, with 90% intervals where known", terms(lines)) : [];
 }
 
 function said(remark) {

@@ -40,6 +40,7 @@ function columnsOf(run) {
     varies("scope") && column("scope", "Task", 110),
     varies("method") && column("method", "Method", 110),
     numbers("e_above_hull", "Above hull (eV/atom)", 115, (value) => value.toFixed(3)),
+    numbers("p_stable", "Chance in DFT", 95, (_, row) => row.chance),
     column("novelty", "Novelty", 125),
     column("space_group", "Space group", 90),
     numbers("sites", "Sites", 75, String),
