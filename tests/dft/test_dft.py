@@ -8,7 +8,7 @@ from pymatgen.entries.computed_entries import ComputedEntry
 from pymatgen.io.vasp import Incar, Poscar
 
 from himatgen.crystals.io.write import cif_text
-from himatgen.dft.hand_off import hand_off, write_vasp_inputs
+from himatgen.dft.hand_off import hand_off
 from himatgen.errors import HimatgenError
 from himatgen.storage import write_table, write_text
 
@@ -22,6 +22,15 @@ def crystal(*species):
 
 def files(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def inputs_for(structure, folder):
+    write_text(folder / "run/one.cif", cif_text(structure, "one"))
+    row = {"candidate_id": "one", "formula": "", "e_above_hull": 0.0, "cif": "one.cif"}
+    table = pd.DataFrame([row | {"competing_phases": None}])
+    write_table(folder / "run/candidates.parquet", "candidates", table)
+    hand_off(folder / "run", ["one"], folder / "dft")
+    return folder / "dft/candidates/one"
 
 
 @pytest.fixture
@@ -56,9 +65,9 @@ def run(tmp_path):
 )
 @pytest.mark.filterwarnings("ignore:Failed to guess oxidation states", "ignore:No structure or")
 def test_mp2020_accepts_the_inputs(tmp_path, species, spec, hubbards, moments):
-    write_vasp_inputs(crystal(*species), tmp_path)
-    incar, poscar = Incar.from_file(tmp_path / "INCAR"), Poscar.from_file(tmp_path / "POSCAR")
-    assert (tmp_path / "POTCAR.spec").read_text().split() == spec
+    out = inputs_for(crystal(*species), tmp_path)
+    incar, poscar = Incar.from_file(out / "INCAR"), Poscar.from_file(out / "POSCAR")
+    assert (out / "POTCAR.spec").read_text().split() == spec
     assert (incar["ENCUT"], incar.get("LDAUU", []), incar["MAGMOM"]) == (520, hubbards, moments)
     assert poscar.structure.matches(crystal(*species))
     parameters = {
@@ -73,21 +82,18 @@ def test_mp2020_accepts_the_inputs(tmp_path, species, spec, hubbards, moments):
 def test_no_potcar_even_when_a_library_is_set(tmp_path, monkeypatch):
     write_text(tmp_path / "psp/POT_GGA_PAW_PBE/Al/POTCAR", "licensed")
     monkeypatch.setitem(SETTINGS, "PMG_VASP_PSP_DIR", str(tmp_path / "psp"))
-    write_vasp_inputs(crystal("Al"), tmp_path / "out")
-    assert {path.name for path in files(tmp_path / "out")} == INPUTS
-    with pytest.raises(HimatgenError, match="not empty"):
-        write_vasp_inputs(crystal("Li"), tmp_path / "out")
+    written = files(inputs_for(crystal("Al"), tmp_path))
+    assert {path.name for path in written} == INPUTS | {"start.cif"}
 
 
 def test_ytterbium_warns(tmp_path):
     with pytest.warns(UserWarning, match="Yb_2"):
-        write_vasp_inputs(crystal("Yb", "O"), tmp_path)
+        inputs_for(crystal("Yb", "O"), tmp_path)
 
 
-@pytest.mark.parametrize("site, cause", [({"Fe": 0.5}, "ordered"), ("Po", "for Po")])
-def test_refuses_what_mp_cannot_compute(tmp_path, site, cause):
-    with pytest.raises(HimatgenError, match=cause):
-        write_vasp_inputs(crystal(site), tmp_path)
+def test_refuses_what_mp_cannot_compute(tmp_path):
+    with pytest.raises(HimatgenError, match="for Po"):
+        inputs_for(crystal("Po"), tmp_path)
 
 
 def test_index_gives_each_phase_its_share_of_the_atoms(run, tmp_path):

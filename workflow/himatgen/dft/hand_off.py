@@ -30,11 +30,8 @@ _INDEX_COLUMNS = [
 ]
 
 
-def write_vasp_inputs(structure: Structure, folder: Path) -> None:
-    """INCAR, KPOINTS, POSCAR and POTCAR.spec for a relaxation, in a new or empty folder."""
-    _check_computable(structure)
-    if _occupied(folder):
-        raise HimatgenError(f"{folder} is not empty, and is left as it is. Choose another folder.")
+def _write_inputs(structure: Structure, folder: Path) -> None:
+    """INCAR, KPOINTS, POSCAR and POTCAR.spec for a relaxation."""
     with warnings.catch_warnings():
         # pymatgen advises against MP's own smearing for every metal.
         warnings.filterwarnings("ignore", "Relaxation of likely metal", BadInputSetWarning)
@@ -68,7 +65,7 @@ def hand_off(run_folder: Path, candidate_ids: Sequence[str], out: Path) -> None:
         new = [folder for folder, cif in cifs.items() if _is_new(out / folder, cif)]
         earlier = _earlier_rows(out / "index.csv", candidate_ids)
         for folder in new:
-            write_vasp_inputs(structures[folder], out / folder)
+            _write_inputs(structures[folder], out / folder)
             shutil.copyfile(cifs[folder], out / folder / START)
         write_csv(out / "index.csv", pd.DataFrame([*earlier, *rows], columns=_INDEX_COLUMNS))
     except OSError as error:
@@ -107,21 +104,16 @@ def _chosen(run_folder: Path, candidate_ids: Sequence[str]) -> list[dict[Any, An
 
 
 def _read(cif: Path) -> Structure:
+    refusal = f"No VASP inputs can be written for {cif}."
     try:
         structure = read_structures(cif)[0]
-        _check_computable(structure)
     except StructureError as error:
-        raise HimatgenError(f"No VASP inputs can be written for {cif}. {error}") from None
-    return structure
-
-
-def _check_computable(structure: Structure) -> None:
+        raise HimatgenError(f"{refusal} {error}") from None
     if not structure.is_ordered:
-        raise StructureError("VASP needs an ordered structure. Choose one of its orderings.")
-    if absent := sorted(set(structure.symbol_set) - set(MPRelaxSet.CONFIG["POTCAR"])):
-        raise StructureError(
-            f"The Materials Project's settings have no pseudopotential for {', '.join(absent)}."
-        )
+        raise HimatgenError(f"{refusal} VASP needs an ordered structure.")
+    if absent := ", ".join(sorted(set(structure.symbol_set) - set(MPRelaxSet.CONFIG["POTCAR"]))):
+        raise HimatgenError(f"{refusal} The Materials Project has no pseudopotential for {absent}.")
+    return structure
 
 
 def _atomic_shares(name: str, candidate: Composition, phases: list[Composition]) -> list[float]:
@@ -137,12 +129,8 @@ def _atomic_shares(name: str, candidate: Composition, phases: list[Composition])
     return [round(float(share), 10) for share in shares]
 
 
-def _occupied(folder: Path) -> bool:
-    return folder.exists() and (not folder.is_dir() or any(folder.iterdir()))
-
-
 def _is_new(folder: Path, cif: Path) -> bool:
-    if not _occupied(folder):
+    if not folder.is_file() and not any(folder.glob("*")):
         return True
     if (folder / START).is_file() and (folder / START).read_bytes() == cif.read_bytes():
         return False

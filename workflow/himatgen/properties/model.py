@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -56,10 +56,11 @@ class Model:
     centre: Floats
     spread: Floats
     blend: Floats
-    interval: Floats  # logit: rows of score, low and high. Otherwise the log half-width's weights
     fitted_on: Ints  # sorted hashes of formulas
-    learners: tuple[Learner, ...]
-    domain: Domain | None
+    # For "logit", rows of score, low and high. Otherwise the weights of the log half-width.
+    interval: Floats = field(default_factory=lambda: np.empty(0))
+    learners: tuple[Learner, ...] = ()
+    domain: Domain | None = None
 
     def scores(self, features: Floats) -> Floats:
         return (features.astype(float) - self.centre) / self.spread

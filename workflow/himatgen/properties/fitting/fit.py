@@ -122,10 +122,7 @@ def _uncalibrated(spec: Specification, train: Rows) -> Model:
         centre=train.features.mean(axis=0, dtype=float),
         spread=spread,
         blend=np.array([share for share, _ in spec.blend]),
-        interval=np.empty(0),
         fitted_on=np.unique(train.hashes),
-        learners=(),
-        domain=None,
     )
     inputs, targets = model.inputs(train.features), on_scale(spec.scale, train.labels)
     return replace(
@@ -143,10 +140,8 @@ def _halide_model(train: Rows, validation: Rows) -> Model:
         centre=np.zeros(count),
         spread=np.ones(count),
         blend=np.ones(1),
-        interval=np.empty(0),
         fitted_on=np.unique(train.hashes),
         learners=(kernel,),
-        domain=None,
     )
     # The validation part alone has some 25 rows, too few for a ninth decile.
     values, signs = model.central(validation.features)
