@@ -50,24 +50,25 @@ def himatgen(url: str, concurrency: int, folder: Path) -> float:
     from himatgen.agents.briefing import Briefing, Template
     from himatgen.config import load_config
     from himatgen.config.tasks import load_task
-    from himatgen.organisation.discussion import ideation
-    from himatgen.organisation.stage import Stage
+    from himatgen.organisation.discussion import talk
+    from himatgen.runtime.agent_job import stored_stage
+    from himatgen.runtime.plan import Plan
     from himatgen.storage import write_json
 
     rows = tuple(Template(name=f"mp-{n}", atoms={"Al": n + 1, "V": 7}) for n in range(120))
     task = load_task("Al-Li-V")
-    told = Briefing(task=task, collection="", potential="", references=rows, prototypes=rows)
-    write_json(folder / "briefing", "briefing", told)
+    briefing = Briefing(task=task, collection="", potential="", references=rows, prototypes=rows)
+    write_json(folder / "briefing", "briefing", briefing)
     agents = {"backend": "openai", "model": "none", "base_url": url, "api": "chat"}
     limits = {"concurrency": concurrency, "max_output_tokens": 4000, "cap": {"tokens": 10**8}}
-    config = load_config({"agents": agents | limits}).agents
-    settings = {"seed": 0, "researchers": RESEARCHERS}
-    start = time.monotonic()
-    stage = Stage.open(
-        "ideation", folder / "briefing", (), config, settings, 1, folder / "j", folder
+    plan = Plan(
+        load_config({"output": str(folder), "researchers": RESEARCHERS, "agents": agents | limits})
     )
-    ideation(stage)
-    stage.save(folder / "messages", folder / "usage")
+    start = time.monotonic()
+    with stored_stage(
+        plan, plan.searches[0], folder / "ideation", folder / "briefing", ()
+    ) as stage:
+        talk(stage)
     return time.monotonic() - start
 
 

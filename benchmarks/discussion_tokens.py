@@ -15,7 +15,7 @@ from himatgen.agents.llm.prompt import Prompts
 from himatgen.agents.messages import Message, Report
 from himatgen.agents.rules.backend import RulesBackend
 from himatgen.config import AgentsConfig
-from himatgen.organisation.discussion import ideation, pod_round, repeat_ideation
+from himatgen.organisation.discussion import repeat_ideation, talk
 from himatgen.organisation.schedule import DESIGNS
 from himatgen.organisation.stage import Stage, deliveries
 from himatgen.storage import read_json
@@ -23,7 +23,7 @@ from himatgen.storage import read_json
 
 class Counted(RulesBackend):
     def __init__(self, tokenizer: CompiledTokenizer) -> None:
-        super().__init__()
+        super().__init__(AgentsConfig(concurrency=1))
         self._tokenizer, self._prompts = tokenizer, Prompts(AgentsConfig())
         self.sent = self.received = 0
 
@@ -49,16 +49,12 @@ def main() -> None:
     for design in (DESIGNS["himatgen"], DESIGNS["debate"]):
         backend, messages = Counted(tokenizer), list[Message]()
         for name in design.stages[:3]:
-            stage = Stage(
-                name, briefing, messages, backend, AgentsConfig(concurrency=1), 100, 0, design
-            )
-            if name != "ideation":
-                pod_round(stage)
-            elif first:
+            stage = Stage(name, briefing, messages, backend, 100, 0, design)
+            if name == "ideation" and first:
                 repeat_ideation(stage, first)
             else:
-                ideation(stage)
-                first = stage.sent
+                talk(stage)
+                first = first or stage.sent
             messages += stage.sent
         print(
             f"{design.name}: {deliveries(messages)['pod_report']:,} deliveries, "

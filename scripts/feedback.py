@@ -1,5 +1,5 @@
-from himatgen.organisation.discussion import feedback
+from himatgen.organisation.discussion import talk
 from himatgen.runtime.agent_job import agent_stage
 
 with agent_stage(snakemake) as stage:
-    feedback(stage)
+    talk(stage)

@@ -1,5 +1,5 @@
-from himatgen.organisation.discussion import pi_round
+from himatgen.organisation.discussion import talk
 from himatgen.runtime.agent_job import agent_stage
 
 with agent_stage(snakemake) as stage:
-    pi_round(stage, int(snakemake.wildcards.number))
+    talk(stage)

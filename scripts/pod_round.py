@@ -1,5 +1,5 @@
-from himatgen.organisation.discussion import pod_round
+from himatgen.organisation.discussion import talk
 from himatgen.runtime.agent_job import agent_stage
 
 with agent_stage(snakemake) as stage:
-    pod_round(stage)
+    talk(stage)

@@ -1,10 +1,11 @@
 import pytest
 
 from himatgen.agents.backend import Turn
-from himatgen.agents.backends import open_backend
 from himatgen.agents.domains import domains
 from himatgen.agents.write_briefing import make_briefing
-from scripted_run import agents_config
+from himatgen.runtime.agent_job import open_backend
+from himatgen.storage import write_json
+from scripted_run import Run, agents_config
 
 
 @pytest.fixture(autouse=True)
@@ -33,11 +34,13 @@ def phase(turn):
 
 
 @pytest.fixture
-def connect(tmp_path):
+def connect(lab, turn, tmp_path):
     """Each backend that it gives is a new job of one run."""
+    write_json(tmp_path / "briefing.json", "briefing", turn.briefing)
+    run = Run(tmp_path, lab)
 
     def backend(server, **settings):
-        config = agents_config(server.url, **settings)
-        return open_backend(config, "ideation", tmp_path / "journal", {"seed": 0}, tmp_path)
+        plan = run.plan(agents_config(server.url, **settings))
+        return open_backend(plan, run.name, "ideation", turn.briefing)
 
     return backend

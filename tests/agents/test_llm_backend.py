@@ -5,8 +5,8 @@ import json
 import jsonschema
 import pytest
 
-from himatgen.agents.backend import Absent
 from himatgen.agents.llm.representative import EXAMPLE_TOOLS
+from himatgen.agents.llm.server import Absent
 from himatgen.agents.llm.toolbox import Toolbox, known_names
 from himatgen.config import AgentsConfig
 from himatgen.errors import HimatgenError
@@ -28,7 +28,7 @@ def test_a_researcher_gets_a_schema_and_no_tools(turn, connect, api):
         assert backend.reply(turn).summary == REPORT["summary"]
     wanted = {"input", "text"} if api == "responses" else {"messages", "response_format"}
     assert set(server.requests[0].body) == {"model", *wanted}
-    [(sent, received)], used = server.billed, backend.tokens_by_agent()[turn.agent]
+    [(sent, received)], used = server.billed, backend.usage()["by_agent"][turn.agent]
     assert (used.input, used.output) == (sent, received)
     assert (used.cached, used.reasoning) == (sent // 2, received // 4)
 
@@ -61,7 +61,7 @@ def test_a_representative_calls_tools_and_reads_their_results(phase, connect, ap
     with ModelServer(script) as server:
         backend = connect(server, api=api)
         report = backend.represent(phase, lambda *c: calls.append(c) or {"n": len(calls)})
-    assert (report.summary, backend.tokens().invalid) == (REPORT["summary"], 2)
+    assert (report.summary, backend.usage()["tokens"].invalid) == (REPORT["summary"], 2)
     assert calls == [("relax", '{"structure_id": "a"}'), ("evaluate", "{}")]
     last = server.requests[-1]
     assert [tool["name"] for tool in last.tools] == [*CATALOGUE, "finish_phase"]

@@ -6,14 +6,15 @@ import time
 
 import pytest
 
-from himatgen.agents.backend import Absent
 from himatgen.agents.billing.account import spent_so_far
 from himatgen.agents.llm.connection import api_key
 from himatgen.agents.llm.faults import retry_after_s
 from himatgen.agents.llm.probe import server_problem
+from himatgen.agents.llm.server import Absent
+from himatgen.agents.usage import Usage
 from himatgen.config import AgentsConfig
 from himatgen.errors import HimatgenError
-from himatgen.organisation.stage import Usage, read_messages
+from himatgen.organisation.stage import read_messages
 from himatgen.storage import read_json
 from model_server import MODEL, REPORT, ModelServer, Refusal, in_order
 from scripted_run import Run, agents_config, model
@@ -171,7 +172,7 @@ def test_no_more_calls_are_in_flight_than_the_concurrency(lab, tmp_path):
 def test_a_wrong_key_is_not_repeated(turn, connect, monkeypatch):
     monkeypatch.setenv("MY_KEY", "sk-wrong")
     with ModelServer(in_order(), "sk-right") as server, pytest.raises(HimatgenError) as error:
-        connect(server, api_key_env="MY_KEY", paid=False).reply(turn)
+        connect(server, api_key_env="MY_KEY").reply(turn)
     assert error.match(r"provided: \[key\].*Check the key")
 
 
@@ -182,7 +183,7 @@ def test_openais_credentials_go_to_no_other_server_unless_named(turn, connect, m
     other = turn.model_copy(update={"agent": "another"})
     with ModelServer(lambda _: GOOD) as server:
         connect(server).reply(turn)
-        connect(server, api_key_env="OPENAI_API_KEY", paid=False).reply(other)
+        connect(server, api_key_env="OPENAI_API_KEY").reply(other)
     assert "private" not in json.dumps(server.requests[0].headers)
     assert server.requests[1].headers["authorization"] == "Bearer private"
 

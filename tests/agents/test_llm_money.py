@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import yaml
 
-from himatgen.agents.billing.account import CallLog, charges, spent_so_far
+from himatgen.agents.billing.account import CallLog, billed_calls, spent_so_far
 from himatgen.agents.billing.meter import CapReached, Meter
 from himatgen.agents.billing.tokens import cost
 from himatgen.agents.settings import LAST_STAGE, check_agents, reply_settings
@@ -60,7 +60,7 @@ def test_a_cap_holds_across_jobs_and_raising_it_resumes(lab, tmp_path, key, limi
 def test_a_lost_reply_is_charged_the_most_it_could_have_cost(turn, connect, tmp_path, how):
     with ModelServer(in_order(Refusal(429, "Busy."), Lost(GOOD, how), *[GOOD] * 5)) as server:
         connect(server, max_output_tokens=200, timeout_s=0.5 if how == "late" else 60).reply(turn)
-    refused, lost, *_, answered = charges(tmp_path)
+    refused, lost, *_, answered = billed_calls(tmp_path)
     assert (refused.state, refused.input, lost.state) == ("refused", 0, "lost")
     assert lost.input > len(json.dumps(server.requests[0].body, ensure_ascii=False).encode())
     assert lost.output == 200
@@ -73,7 +73,7 @@ def test_a_reply_with_no_usage_is_charged_the_most_too(turn, connect, tmp_path):
         server.reports_usage = False
         backend = connect(server, max_output_tokens=200)
         backend.reply(turn)
-    assert backend.tokens().input is None
+    assert backend.usage()["tokens"].input is None
     assert spent_so_far(tmp_path).unanswered_tokens > server.tokens
 
 
@@ -88,7 +88,7 @@ def test_a_server_that_ignores_the_limit_stops_a_capped_run(turn, connect):
 def test_another_process_is_waited_for_while_it_lives_and_charged_when_killed(tmp_path):
     config = capped("http://127.0.0.1/v1", tokens=1000)
     program = (
-        "import sys, pathlib, himatgen.config as c, himatgen.agents.meter as m\n"
+        "import sys, pathlib, himatgen.config as c, himatgen.agents.billing.meter as m\n"
         "config = c.AgentsConfig.model_validate_json(sys.argv[1])\n"
         "meter = m.Meter(config, pathlib.Path(sys.argv[2]), 't', 's')\n"
         "print(meter.reserve('a', 'm', 500, 100).state, flush=True); input()"
@@ -113,16 +113,16 @@ def test_another_process_is_waited_for_while_it_lives_and_charged_when_killed(tm
     [
         (None, {}, True),
         ("http://gpu-node:8000/v1", {}, True),
-        ("http://localhost.example.org/v1", {}, True),
         ("http://localhost:4000/v1", {"api_key_env": "KEY"}, True),
         ("http://localhost:4000/v1", {"paid": True}, True),
-        ("http://localhost:8000/v1", {}, False),
-        ("http://[::1]:8000/v1", {}, False),
+        ("http://localhost:4000/v1", {}, True),  # It may be a proxy that holds the key.
+        ("http://[::1]:4000/v1", {}, True),
+        ("http://localhost:8000/v1", {"paid": False}, False),
         ("http://gpu-node:8000/v1", {"paid": False}, False),
     ],
 )
 def test_a_service_that_may_bill_needs_a_cap(tmp_path, url, settings, paid):
-    config, journals = agents_config(url, **settings), [tmp_path / "journal"]
+    config, journals = agents_config(url, **{"paid": None} | settings), [tmp_path / "journal"]
     if paid:
         with pytest.raises(HimatgenError, match="needs a cap"):
             check_agents(config, journals, {})
@@ -133,7 +133,7 @@ def test_a_service_that_may_bill_needs_a_cap(tmp_path, url, settings, paid):
 
 def test_nothing_is_bought_without_a_cap_even_past_the_first_check(turn, connect):
     with ModelServer(in_order()) as server, pytest.raises(HimatgenError, match="needs a cap"):
-        connect(server, paid=True).reply(turn)
+        connect(server, paid=None).reply(turn)
 
 
 @pytest.mark.parametrize(
@@ -165,7 +165,7 @@ def test_the_estimate_counts_the_rosters_calls_and_covers_the_papers_run():
     calls = [part.low.calls // 2 for part in found.stages.values()]
     assert calls == [100, 100, 100, 40, 20, 10, 100, 10, 100, 10]
     assert found.total.low.tokens < 2 * 43.33e6 < found.total.high.tokens
-    assert found.middle.tokens == pytest.approx(2 * 43.33e6, rel=0.3)
+    assert found.total.middle.tokens == pytest.approx(2 * 43.33e6, rel=0.3)
     high = found.total.high
     assert high.cost == pytest.approx((2 * high.input_tokens + 10 * high.output_tokens) / 1e6)
 

@@ -2,12 +2,11 @@ from typing import get_args
 
 import pytest
 
-from himatgen.agents.backend import Step
 from himatgen.agents.briefing import Template
 from himatgen.agents.domains import domains
 from himatgen.agents.llm.hull_text import hull_text
 from himatgen.agents.llm.prompt import Prompts, packaged
-from himatgen.agents.messages import Idea, Message, Objection, Report
+from himatgen.agents.messages import Idea, Message, Objection, Report, Step
 from himatgen.config import AgentsConfig
 from himatgen.config.agents import DomainName, PromptName
 from himatgen.tools.ledger import Evidence

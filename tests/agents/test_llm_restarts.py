@@ -159,16 +159,17 @@ def test_replies_to_messages_that_have_changed_are_not_replayed(copy):
 def test_another_experiment_needs_another_run(clean, change, named):
     config = agents_config(clean.server.url, **change)
     with pytest.raises(HimatgenError, match=f"{named}.*new `run`"):
-        check_agents(config, [clean.journal], clean.settings(config))
+        check_agents(config, [clean.journal], clean.plan(config).agent_settings(clean.name))
 
 
 def test_a_changed_briefing_stops_before_any_call(clean, copy, turn):
     told = turn.briefing
     stricter = told.task.model_copy(update={"max_elements": 2})
-    for change in ({"references": told.references[1:]}, {"task": stricter}):
+    changes = {"briefing": {"references": told.references[1:]}, "task": {"task": stricter}}
+    for named, change in changes.items():
         write_json(copy.briefing, "briefing", told.model_copy(update=change))
-        with pytest.raises(HimatgenError, match=f"hash of the {next(iter(change))}"):
-            copy.open("ideation", agents_config(clean.server.url))
+        with pytest.raises(HimatgenError, match=f"hash of the {named}"):
+            copy.go(agents_config(clean.server.url), again=True)
 
 
 def test_each_role_has_its_model(lab, tmp_path):

@@ -3,10 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from himatgen.agents import rules
+from himatgen.agents import builder, relatives, rules
 from himatgen.agents.briefing import Briefing, Template
 from himatgen.agents.rules import routes
-from himatgen.agents.rules.first_guess import Knowledge
+from himatgen.agents.rules.first_guess import IdeaPool
 from himatgen.agents.write_briefing import make_briefing
 from himatgen.config.tasks import load_task
 from himatgen.crystals import chemistry
@@ -41,15 +41,15 @@ def test_there_are_ideas_for_any_kind_of_system(lab, system):
     task = load_task(system)
     pure = tuple(Template(name=e, atoms={e: 1}, e_above_hull=0.0) for e in task.elements)
     briefing = Briefing(**dict(make_briefing(lab)) | {"task": task, "references": pure})
-    pool = Knowledge(briefing).pool
+    pool = IdeaPool(briefing).assessments
     assert pool
     assert all(set(atoms_of(idea.formula)) <= set(task.elements) for idea in pool)
 
 
 def test_the_rules_name_no_element_but_the_anions():
+    shared = (Path(module.__file__) for module in (builder, relatives, chemistry))
     source = "".join(
-        path.read_text()
-        for path in [*Path(rules.__file__).parent.glob("*.py"), Path(chemistry.__file__)]
+        path.read_text() for path in [*Path(rules.__file__).parent.glob("*.py"), *shared]
     )
     named = set(re.findall(r'"([A-Z][a-z]?)"', source)) - {"X"}  # pymatgen's electronegativity
     assert named == {"F", "O", "Cl", "N", "Br", "I", "S", "Se", "Te"}

@@ -1,6 +1,6 @@
 import pytest
 
-from himatgen.agents.rules.first_guess import Knowledge
+from himatgen.agents.rules.first_guess import IdeaPool
 from himatgen.agents.rules.triage import Features, Triage
 from himatgen.agents.write_briefing import make_briefing
 from himatgen.tools.ledger import Evidence
@@ -10,8 +10,8 @@ POOR = Features({"Al": 1, "Li": 10, "V": 1}, 0.15, "order_sites", "other")
 
 
 @pytest.fixture(scope="module")
-def knowledge(lab):
-    return Knowledge(make_briefing(lab))
+def pool(lab):
+    return IdeaPool(make_briefing(lab))
 
 
 def result(features, e_above_hull, **fields):
@@ -32,27 +32,27 @@ def result(features, e_above_hull, **fields):
     return Evidence(**given | fields)
 
 
-def worth(knowledge, evidence, *built):
-    return Triage(knowledge, evidence).worth(built, [0.0] * len(built))
+def worth(pool, evidence, *built):
+    return Triage(pool, evidence).worth(built, [0.0] * len(built))
 
 
-def test_with_no_results_the_misfit_decides(knowledge):
-    fitting, same, unfit = worth(knowledge, [], RICH, POOR, RICH._replace(misfit=0.4))
+def test_with_no_results_the_misfit_decides(pool):
+    fitting, same, unfit = worth(pool, [], RICH, POOR, RICH._replace(misfit=0.4))
     assert fitting == same > 2 * unfit
 
 
-def test_results_move_their_own_region_most(knowledge):
-    before = worth(knowledge, [], RICH)[0]
-    rich, poor = worth(knowledge, [result(RICH, 0.0), result(POOR, 0.3)] * 3, RICH, POOR)
+def test_results_move_their_own_region_most(pool):
+    before = worth(pool, [], RICH)[0]
+    rich, poor = worth(pool, [result(RICH, 0.0), result(POOR, 0.3)] * 3, RICH, POOR)
     assert poor < before < rich
 
 
-def test_a_route_that_keeps_failing_loses_to_an_untried_one(knowledge):
+def test_a_route_that_keeps_failing_loses_to_an_untried_one(pool):
     swap = RICH._replace(route="swap_sites")
-    ordered, swapped = worth(knowledge, [result(RICH, None, status="failed")] * 5, RICH, swap)
-    assert ordered < swapped < worth(knowledge, [], swap)[0]
+    ordered, swapped = worth(pool, [result(RICH, None, status="failed")] * 5, RICH, swap)
+    assert ordered < swapped < worth(pool, [], swap)[0]
 
 
-def test_results_stored_without_a_misfit_are_passed_over(knowledge):
+def test_results_stored_without_a_misfit_are_passed_over(pool):
     old = [result(RICH, 0.0, environment_misfit=None)]
-    assert worth(knowledge, old, RICH) == worth(knowledge, [], RICH)
+    assert worth(pool, old, RICH) == worth(pool, [], RICH)

@@ -79,9 +79,8 @@ def test_a_sampled_search_is_stable_and_finds_symmetry():
     [
         (("V", "Li", 1, 2, 5), "has no V"),
         (("Al", "Al", 1, 2, 5), "changes nothing"),
-        (("Al", "Li", 3, 2, 5), "`count` must be a whole number from 1 to 2"),
+        (("Al", "Li", 3, 2, 5), "`count` must be from 1 to 2"),
         (("Al", "Li", 1, 10**6, 5), "`cells`"),
-        (("Al", "Li", 1, 2, 0), "`limit`"),
         (("Al", None, 2, 2, 5), "every atom"),
     ],
 )

@@ -52,9 +52,7 @@ def test_only_the_seed_changes_the_result():
         ({"Al": 2}, 221, "smaller cell"),
         ({"Al": 30, "Li": 30}, 1, "from 1 to 40"),
         ({}, 1, "from 1 to 40"),
-        ({"Al": 0}, 1, "count of Al"),
         ({"Zz": 1}, 1, "not an element"),
-        ({"Al": 1}, 231, "from 1 to 230"),
     ],
 )
 def test_impossible_requests(counts, number, message):

@@ -6,10 +6,10 @@ from types import SimpleNamespace
 import pytest
 import yaml
 
+from himatgen.agents.backend import Backend
 from himatgen.agents.llm.prompt import Prompts
 from himatgen.agents.messages import Report
 from himatgen.agents.rules.backend import RulesBackend
-from himatgen.agents.substitution import SubstitutionBackend
 from himatgen.agents.write_briefing import make_briefing
 from himatgen.config import AgentsConfig, load_config
 from himatgen.config.locations import workflow_folder
@@ -25,10 +25,11 @@ from himatgen.tools.ledger import Ledger
 from toy import ToyRelaxer
 
 
-class Silent:
+class Silent(Backend):
     name = "silent"
 
     def __init__(self):
+        super().__init__(AgentsConfig())
         self.turns = []
 
     def reply(self, turn):
@@ -47,9 +48,9 @@ def trajectory(lab):
         design, messages, ledger, relaxer = DESIGNS[name], [], Ledger(), ToyRelaxer()
         size = researchers if "ideation" in design.stages else 0
         for step in design.stages:
-            stage = Stage(step, briefing, messages, backend, AgentsConfig(), size, 0, design)
+            stage = Stage(step, briefing, messages, backend, size, 0, design)
             if step.startswith("representative_phase"):
-                ledger = representative_phase(stage, int(step[-1]), budget, lab, relaxer, ledger)
+                ledger = representative_phase(stage, budget, lab, relaxer, ledger)
             elif step == "ideation" and first:
                 discussion.repeat_ideation(stage, first)
             else:
@@ -108,13 +109,13 @@ def test_a_paired_arm_starts_from_the_same_reports_and_asks_for_none(trajectory)
 
 @pytest.mark.parametrize("name", ["single", "swarm", "no_pods"])
 def test_rules_spend_the_budget_under_any_design(trajectory, name):
-    ledger = trajectory(name, RulesBackend(), 10).ledger
+    ledger = trajectory(name, RulesBackend(AgentsConfig()), 10).ledger
     assert len(ledger.charged) == len(ledger.submissions) == 12
 
 
 def test_substitution_sees_no_energy_and_repeats_nothing(trajectory, lab):
-    done = trajectory("substitution", SubstitutionBackend(), budget=30)
-    assert done.relaxer.evaluated == done.relaxer.relaxed == []
+    done = trajectory("substitution", Silent(), budget=30)
+    assert done.relaxer.evaluated == done.relaxer.relaxed == done.backend.turns == []
     assert len(done.ledger.charged) == len(done.ledger.submissions) == 30
     ids = [item.structure_id for item in done.ledger.submissions.values()]
     built = [done.ledger.lineage(name)[-1].cell.to_structure() for name in ids]

@@ -23,8 +23,8 @@ BUDGET = 60
 
 
 class Watched(RulesBackend):
-    def __init__(self, jitter=0.0):
-        super().__init__()
+    def __init__(self, jitter=0.0, concurrency=16):
+        super().__init__(AgentsConfig(concurrency=concurrency))
         self.turns, self.with_tools, self.jitter = [], set(), jitter
 
     def reply(self, turn):
@@ -51,14 +51,12 @@ class Rewarding(ToyRelaxer):
         return found.model_copy(update={"energy_ev_per_atom": lower})
 
 
-def trajectory(lab, backend, researchers=100, seed=0, concurrency=16, budget=BUDGET):
+def trajectory(lab, backend, researchers=100, seed=0, budget=BUDGET):
     briefing, messages, ledger = make_briefing(lab), [], Ledger()
-    config = AgentsConfig(concurrency=concurrency)
     for name in STAGES:
-        stage = Stage(name, briefing, messages, backend, config, researchers, seed)
-        kind, _, number = name.rpartition("_")
-        if kind == "representative_phase":
-            ledger = representative_phase(stage, int(number), budget, lab, Rewarding(), ledger)
+        stage = Stage(name, briefing, messages, backend, researchers, seed)
+        if name in stage.design.phases:
+            ledger = representative_phase(stage, budget, lab, Rewarding(), ledger)
         else:
             discussion.talk(stage)
         messages = [*messages, *stage.sent]
@@ -203,13 +201,13 @@ def test_the_budget_is_kept_and_mostly_used(run):
 
 def test_timing_changes_nothing_and_the_seed_does(lab):
     small = {"researchers": 10, "budget": 20}
-    serial = trajectory(lab, Watched(), concurrency=1, **small)
+    serial = trajectory(lab, Watched(concurrency=1), **small)
     racing = trajectory(lab, Watched(jitter=0.01), **small)
     assert (racing.messages, racing.ledger) == (serial.messages, serial.ledger)
     assert trajectory(lab, Watched(), seed=1, **small).ledger.charged != serial.ledger.charged
 
 
 def test_agents_that_do_nothing_give_an_empty_portfolio(lab):
-    quiet = Report(summary="")
-    backend = SimpleNamespace(name="quiet", reply=lambda _: quiet, represent=lambda *_: quiet)
+    backend = Watched()
+    backend.reply = backend.represent = lambda *_: Report(summary="")
     assert trajectory(lab, backend, researchers=20).ledger == Ledger()

@@ -4,7 +4,7 @@ import pytest
 
 from himatgen.agents.messages import Idea, Message, Objection, Report
 from himatgen.report.layout import Trajectory
-from himatgen.report.tracing import spending_order, trace
+from himatgen.report.tracing import budget_order, trace
 from himatgen.screening.candidate import Submission
 from himatgen.tools.catalogue import call_tool
 from himatgen.tools.ledger import Call, Ledger
@@ -76,6 +76,7 @@ def test_a_chain_has_one_revision_for_each_cause(traced):
         "build_from_prototype",
         "substitute_elements",
     ]
+    assert [step.origin_kind for step in chain] == ["prototype", None, None]
     assert [step.cause.kind for step in chain] == ["plan", "feedback", "relax"]
     assert f"e_above_hull {results[1]['e_above_hull']}" in chain[2].cause.text
     assert (lineage.submitted[name].spent, len(lineage.submitted[name].rationale)) == (3, 600)
@@ -90,7 +91,7 @@ def test_a_revision_quotes_its_idea_and_only_the_objections_that_name_it(traced)
     assert [objection.text for objection in second.objections] == ["Too little V."]
 
 
-def test_spending_is_ordered_by_phase_and_then_by_step_across_holders(lab):
+def test_the_budget_is_ordered_by_phase_and_then_by_step_across_holders(lab):
     slow, call = tools(lab, "data")
     name = built(call, "Li")
     call("relax", structure_id=name)  # step 3
@@ -104,7 +105,7 @@ def test_spending_is_ordered_by_phase_and_then_by_step_across_holders(lab):
     late, call = tools(lab, "data", 2, before)
     call("submit", cif="no CIF", rationale="")  # step 1 of the next phase
     ledger = late.ledger()
-    assert [ledger.charged.index(key) for key in spending_order(ledger)] == [0, 2, 1, 3]
+    assert [ledger.charged.index(key) for key in budget_order(ledger)] == [0, 2, 1, 3]
     assert trace(TRAJECTORY, ledger, []).chain("cif-data-2-001") == []
 
 
@@ -128,3 +129,13 @@ def test_of_a_list_of_references_the_cause_quotes_the_one_that_was_built_on(lab)
     call("submit", structure_id=made["structure_id"], rationale="")
     [step] = trace(TRAJECTORY, bench.ledger(), []).chain(made["structure_id"])
     assert step.cause.text == f"analogues (reference_id {names[-1]})"
+
+
+def test_a_packing_is_traced_to_the_idea_that_named_its_space_group(lab):
+    bench, call = tools(lab, "data")
+    atoms = [{"element": "Al", "count": 1}, {"element": "V", "count": 1}]
+    made = call("symmetric_search", atoms=atoms, space_group=221, cause="plans/pi")
+    call("submit", structure_id=made["structure_id"], rationale="")
+    plan = message("plans/pi", "plan", [("AlV", "225", "Not this."), ("AlV", "221", "Pack it.")])
+    [step] = trace(TRAJECTORY, bench.ledger(), [plan]).chain(made["structure_id"])
+    assert (step.origin_kind, step.cause.text) == ("space_group", "Pack it.")

@@ -2,17 +2,17 @@
 
 import json
 import random
-import re
 from pathlib import Path
 
-from himatgen.agents.settings import reply_settings
 from himatgen.agents.write_briefing import make_briefing
-from himatgen.config import AgentsConfig
+from himatgen.config import AgentsConfig, load_config
 from himatgen.organisation.discussion import talk
 from himatgen.organisation.phase import representative_phase
 from himatgen.organisation.schedule import HIMATGEN, STAGES
-from himatgen.organisation.stage import Stage
-from himatgen.storage import digest, read_json, write_json
+from himatgen.report.layout import Trajectory
+from himatgen.runtime.agent_job import stored_stage
+from himatgen.runtime.plan import Plan
+from himatgen.storage import digest, write_json
 from himatgen.tools.ledger import Ledger
 from model_server import MODEL, REPORT
 from toy import ToyRelaxer, laboratory
@@ -52,53 +52,39 @@ def place(request):
 
 
 def agents_config(url, **settings):
-    return AgentsConfig(**{"backend": "openai", "model": MODEL, "base_url": url} | settings)
+    usual = {"backend": "openai", "model": MODEL, "base_url": url, "paid": False if url else None}
+    return AgentsConfig(**usual | settings)
 
 
 class Run:
-    def __init__(self, folder, lab, researchers=10, replicate=1):
-        self.folder, self.lab, self.researchers = Path(folder), lab, researchers
-        self.replicate, self.relaxer = replicate, ToyRelaxer()
-        self.trajectory = self.folder / "trajectories" / "Al-Li-V" / "himatgen" / str(replicate)
+    def __init__(self, folder, lab, researchers=10, replicate=1, **settings):
+        self.folder, self.lab, self.relaxer = Path(folder), lab, ToyRelaxer()
+        self.researchers, self.settings = researchers, settings
+        self.name = Trajectory("Al-Li-V", "himatgen", replicate)
+        self.trajectory = self.folder.joinpath("trajectories", *map(str, self.name))
         self.journal, self.briefing = self.trajectory / "journal", self.folder / "briefing.json"
         if not self.briefing.exists():
             write_json(self.briefing, "briefing", make_briefing(lab))
 
-    def settings(self, config):
-        return {"seed": 0, "researchers": self.researchers, **reply_settings(config)}
-
-    def open(self, name, config):
-        earlier = [self.trajectory / stage / "messages.jsonl" for stage in HIMATGEN.before(name)]
-        settings = self.settings(config)
-        return Stage.open(
-            name,
-            self.briefing,
-            earlier,
-            config,
-            settings,
-            self.replicate,
-            self.journal,
-            self.folder,
-        )
+    def plan(self, config):
+        fixed = {"output": str(self.folder), "relaxation_budget": BUDGET, "agents": config}
+        return Plan(load_config(fixed | {"researchers": self.researchers} | self.settings))
 
     def go(self, config, until=STAGES[-1], again=False):
         """Like the workflow, it leaves out the stages that have their output, unless `again`."""
-        ledger = Ledger()
+        plan, ledger, earlier = self.plan(config), Ledger(), []
         for name in (*HIMATGEN.before(until), until):
-            folder, phase = self.trajectory / name, re.fullmatch(r"representative_phase_(.)", name)
+            folder = self.trajectory / name
             if again or not (folder / "usage.json").exists():
-                stage = self.open(name, config)
-                if phase:
-                    number = int(phase[1])
-                    after = representative_phase(
-                        stage, number, BUDGET, self.lab, self.relaxer, ledger
-                    )
-                    write_json(folder / "ledger.json", "ledger", after)
-                else:
-                    talk(stage)
-                stage.save(folder / "messages.jsonl", folder / "usage.json")
-            if phase:
-                ledger = read_json(folder / "ledger.json", "ledger", Ledger)
+                with stored_stage(plan, self.name, folder, self.briefing, earlier) as stage:
+                    if name in HIMATGEN.phases:
+                        after = representative_phase(stage, BUDGET, self.lab, self.relaxer, ledger)
+                        write_json(folder / "ledger.json", "ledger", after)
+                    else:
+                        talk(stage)
+            earlier.append(folder / "messages.jsonl")
+            if name in HIMATGEN.phases:
+                ledger = Ledger.read(folder / "ledger.json")
         return ledger
 
     def journalled(self):

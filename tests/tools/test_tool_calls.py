@@ -1,9 +1,13 @@
 import json
+import pkgutil
 import random
+from importlib import import_module
 
 import pytest
 
+from himatgen import tools
 from himatgen.crystals.io.write import cif_text
+from himatgen.tools.base import Tool
 from himatgen.tools.budget import shares
 from himatgen.tools.catalogue import CATALOGUE, call_tool
 from himatgen.tools.ledger import Ledger
@@ -63,7 +67,7 @@ class Agent:
     def __call__(self, tool, structure=None, **arguments):
         usual = {"cause": "plan", "structure_id": structure and structure["structure_id"]}
         usual = {key: value for key, value in usual.items() if key in CATALOGUE[tool].model_fields}
-        return call_tool(self.bench, tool, json.dumps(CALLS[tool] | usual | arguments))
+        return call_tool(self.bench, tool, json.dumps(CALLS.get(tool, {}) | usual | arguments))
 
 
 @pytest.fixture
@@ -138,6 +142,14 @@ def test_matches_are_found_before_anything_is_spent(agent):
         ("build_from_reference", {"reference_id": "mp-1"}, "look_up_references lists them"),
         ("build_from_cif", {"cif": "x" * 200_000}, "longer than 120000 characters"),
         ("order_sites", {"variant": 50}, "There are only"),
+        ("symmetric_search", {"space_group": 231}, "less than or equal to 230"),
+        ("symmetric_search", {"atoms": [{"element": "Al", "count": 0}]}, "count"),
+        ("substitute_elements", {"substitutions": []}, "at least 1"),
+        ("substitute_sites", {"indices": [1.5]}, "valid integer"),
+        ("remove_sites", {"indices": []}, "at least 1"),
+        ("add_site", {"frac_coords": [0, float("nan"), 0]}, "finite"),
+        ("add_site", {"frac_coords": [0, 0]}, "at least 3"),
+        ("apply_strain", {"rattle_angstrom": 2}, "less than or equal to 0.5"),
         ("make_supercell", {"repeats": [900, 900, 900]}, "200"),
         ("look_up_references", {"elements": ["Cu"]}, "cover Al-Li-V only"),
         ("ask_domain", {"domain": "alchemy"}, "Ask one of: data"),
@@ -154,6 +166,13 @@ def test_a_bad_call_says_what_to_do(agent, tool, arguments, advice):
 def test_an_unknown_tool_and_broken_json_are_errors_too(agent):
     assert "The tools are: build_from_wyckoff" in call_tool(agent.bench, "rm", "{}")["error"]
     assert "Invalid JSON" in call_tool(agent.bench, "relax", "{'a'")["error"]
+
+
+def test_every_tool_in_the_package_is_offered():
+    modules = pkgutil.walk_packages(tools.__path__, "himatgen.tools.")
+    members = (x for found in modules for x in vars(import_module(found.name)).values())
+    named = {x.name for x in members if isinstance(x, type(Tool)) and hasattr(x, "name")}
+    assert named == CATALOGUE.keys() >= CALLS.keys()
 
 
 ODD = [None, -1, 0, 10**30, 1e308, 1e-308, float("nan"), "", "Xx", "He", "\0", [], [[]], {}, True]
@@ -209,8 +228,8 @@ def test_with_no_budget_no_tool_reaches_a_potential_or_the_portfolio(lab, tool):
 def test_no_sequence_of_calls_evades_the_budget(lab, seed):
     rng, agent = random.Random(seed), Agent(lab, share=4)
     made = [agent("build_from_cif")]
-    tools = [name for name in CATALOGUE if name not in ("order_sites", "symmetric_search")]
-    for tool in rng.choices([*tools, *["relax", "submit", "evaluate"] * 3], k=120):
+    quick = [name for name in CATALOGUE if name not in ("order_sites", "symmetric_search")]
+    for tool in rng.choices([*quick, *["relax", "submit", "evaluate"] * 3], k=120):
         result = agent(tool, rng.choice(made))
         if result.get("sites") and len(result["sites"]) < 10:
             made.append(result)

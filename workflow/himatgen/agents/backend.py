@@ -1,17 +1,24 @@
 """The interface between the organisation and whoever answers for its members."""
 
-from collections.abc import Callable
-from typing import Any, Literal, Protocol, runtime_checkable
+from __future__ import annotations
 
-from himatgen.agents.billing.tokens import Tokens
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
 from himatgen.agents.briefing import Briefing
 from himatgen.agents.domains import Domain
-from himatgen.agents.journal import Journal
-from himatgen.agents.messages import Message, Report
+from himatgen.agents.messages import Message, Report, Step
+from himatgen.config.agents import AgentsConfig
+from himatgen.progress import Progress
 from himatgen.storage import Record
 from himatgen.tools.ledger import Evidence
 
-Step = Literal["ideation", "pod_round", "case", "position", "plan", "feedback", "phase"]
+if TYPE_CHECKING:
+    from himatgen.tools.workbench import Workbench
+
 CallTool = Callable[[str, str], dict[str, Any]]  # a tool's name and its arguments as JSON
 
 
@@ -38,33 +45,58 @@ class Turn(Record):
         return tuple(m.message_id for m in (*self.memory, *self.inbox)) or ("briefing",)
 
 
-class Backend(Protocol):
+class Backend(ABC):
     name: str  # `rules`, or the model's name
 
+    def __init__(self, config: AgentsConfig) -> None:
+        self.config = config
+
+    @abstractmethod
     def reply(self, turn: Turn) -> Report:
         """A researcher's contribution. There is no way from here to a tool."""
 
+    @abstractmethod
     def represent(self, turn: Turn, call_tool: CallTool) -> Report:
         """A representative's whole phase."""
 
-    def tokens(self) -> Tokens | None:
-        """What the replies so far took, or None where no model was asked."""
+    def tools(self, turn: Turn, bench: Workbench) -> CallTool:
+        """A representative's only way to its bench."""
+        from himatgen.tools.catalogue import call_tool  # Stages that only talk never load it.
 
+        return partial(call_tool, bench)
 
-class Absent(Exception):
-    """One agent keeps failing, on a server that works. The text says how."""
+    def hear(
+        self, turns: Sequence[Turn], speak: Callable[[Turn], Report | None]
+    ) -> list[Report | None]:
+        """All speak at once. The reports come back in order, with None for an absent agent."""
+        progress = Progress(f"{turns[0].briefing.task.name} {turns[0].stage}, agents", len(turns))
+        errors: list[BaseException] = []
 
+        def heard(turn: Turn) -> Report | None:
+            try:
+                if not errors:
+                    report = speak(turn)
+                    progress.advance()
+                    return report
+            except Exception as error:
+                errors.append(error)
+                self.halt()
+            return None
 
-@runtime_checkable
-class PaidBackend(Backend, Protocol):
-    """One whose replies cost something, and can fail."""
+        # Leaving the pool waits for the calls in flight, whose replies may be paid for.
+        with ThreadPoolExecutor(self.config.concurrency) as pool:
+            try:
+                reports = list(pool.map(heard, turns))
+            except BaseException as error:  # Ctrl-C
+                errors.append(error)
+                self.halt()
+        if errors:
+            raise errors[0]
+        return reports
 
-    journal: Journal
-
-    def tokens_by_agent(self) -> dict[str, Tokens]: ...
-
-    def halt(self) -> None:
+    def halt(self) -> None:  # noqa: B027  Only a backend that calls out has anything to stop.
         """Start no further call. Those in flight are finished and kept."""
 
-    def excuse(self, step: Step) -> None:
-        """Give those absent from this step new tries when the job is next run."""
+    def usage(self) -> dict[str, Any]:
+        """Its own fields of the stage's `Usage`."""
+        return {"model": None}

@@ -1,4 +1,4 @@
-"""What every agent is told at the start. `briefing.py` writes it."""
+"""What every agent is told at the start. `write_briefing.py` writes it."""
 
 from typing import Literal
 

@@ -5,9 +5,9 @@ would then speak of results that the ledger does not hold.
 """
 
 from himatgen.agents.backend import Turn
-from himatgen.agents.journal import TOOL, Journal, unplaced_replies
+from himatgen.agents.journal import Journal, read_if_kept
 from himatgen.errors import HimatgenError
-from himatgen.storage import Record, digest, read_json, write_json
+from himatgen.storage import Record, digest, write_json
 from himatgen.tools.catalogue import call_tool
 from himatgen.tools.workbench import Effects, Result, Workbench
 
@@ -25,10 +25,10 @@ class JournalledTools:
 
     def __call__(self, name: str, arguments: str) -> Result:
         self._calls += 1
-        path = self._journal.path(self._turn.stage, self._turn.agent, TOOL, self._calls)
+        path = self._journal.path(self._turn, "tool", self._calls)
         call = digest([name, arguments])
-        if path.exists():
-            entry = read_json(path, "tool_result", ToolEntry)
+        remedy = "It holds a tool's result. Deleting it runs that tool again, and buys no reply."
+        if entry := read_if_kept(path, "tool_result", ToolEntry, remedy):
             if entry.call != call:
                 raise HimatgenError(
                     f"{path} is the result of another call than the model made, so files are "
@@ -36,8 +36,7 @@ class JournalledTools:
                 )
             self._bench.restore(entry.effects)
             return entry.result
-        # Release 0.1.0 kept no tool results, so to replay its journal the tools must run.
-        if self._replay and not unplaced_replies(self._journal.folder, self._turn.stage):
+        if self._replay:
             raise HimatgenError(f"There is no {path} to replay. Set `agents.replay: false`.")
         before = self._bench.effects()
         result = call_tool(self._bench, name, arguments)

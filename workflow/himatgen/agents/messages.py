@@ -8,6 +8,9 @@ from himatgen.storage import Record
 from himatgen.tools.ledger import Evidence
 from himatgen.tools.substitution import Substitution
 
+Step = Literal["ideation", "pod_round", "case", "position", "plan", "feedback", "phase"]
+Start = Literal["prototype", "reference", "structure"]  # of an idea that has a host
+
 
 class Edit(Record):
     """A change to part of a structure."""

@@ -19,7 +19,7 @@ from himatgen.tools.laboratory import Laboratory
 
 ROUNDS = 3
 SAMPLE = 1000
-MAX_HOST_SITES = 24
+MAX_SURVEYED_SITES = 24
 MAX_HOST_EV_PER_ATOM = 0.10
 FORMS_PER_FORMULA = 3
 # A host that clears a bound by this share of it leaves room for a substitution.
@@ -33,14 +33,14 @@ def _hosts(lab: Laboratory) -> list[Listing]:
         for x in lab.collection.listings.values()
         if x.ordered
         and len(x.elements) > 1
-        and x.sites <= MAX_HOST_SITES
+        and x.sites <= MAX_SURVEYED_SITES
         and (x.stored_e_above_hull or 0.0) <= MAX_HOST_EV_PER_ATOM
         and lab.task.chemistry_problem(x.elements) is None
     ]
     return sorted(hosts, key=lambda x: digest(x.reference_id))
 
 
-def _outline(lab: Laboratory, hosts: list[Listing]) -> np.ndarray:
+def _features(lab: Laboratory, hosts: list[Listing]) -> np.ndarray:
     """For each host, what can be read off its row: density, volume, and its elements' shares."""
     rows = lab.collection.rows.select(["reference_id", "species", "lattice"])
     wanted = pa.array([host.reference_id for host in hosts], pa.string())
@@ -56,7 +56,7 @@ def _outline(lab: Laboratory, hosts: list[Listing]) -> np.ndarray:
 
 def _shortfalls(lab: Laboratory, hosts: list[Listing]) -> dict[int, float]:
     task, found = lab.task, dict[int, float]()
-    outlines = _outline(lab, hosts)
+    features = _features(lab, hosts)
     guesses = np.zeros(len(hosts))
     for _ in range(ROUNDS):
         chosen = [int(i) for i in np.argsort(guesses, kind="stable") if i not in found][:SAMPLE]
@@ -67,7 +67,7 @@ def _shortfalls(lab: Laboratory, hosts: list[Listing]) -> dict[int, float]:
         if len(found) == len(hosts):
             break
         model = ExtraTreesRegressor(50, min_samples_leaf=2, random_state=0)
-        guesses = model.fit(outlines[list(found)], list(found.values())).predict(outlines)
+        guesses = model.fit(features[list(found)], list(found.values())).predict(features)
     return found
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from himatgen.config import Config
-    from himatgen.runtime.rehearsal import Estimate, Range
+    from himatgen.runtime.rehearsal import Bills, Estimate
 
 HELP = "calls, tokens and cost of a config, before any is spent"
 
@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _row(name: str, part: Range) -> list[str]:
+def _row(name: str, part: Bills) -> list[str]:
     ends = part.low, part.high
     return [
         name,
@@ -37,7 +37,7 @@ def _row(name: str, part: Range) -> list[str]:
     ]
 
 
-def _advice(config: Config, whole: Range) -> list[str]:
+def _advice(config: Config, whole: Bills) -> list[str]:
     agents, cap, lines = config.agents, config.agents.cap, []
     if not agents.prices:
         lines.append("For the cost, set `agents.prices`.")
@@ -62,6 +62,7 @@ def _text(config: Config, found: Estimate) -> str:
     paid = [method for method in config.methods if config.agents_of(method).backend == "openai"]
     sizes = sorted(set(map(config.researchers_of, paid)))
     models = dict.fromkeys(name for method in paid for name in config.agents_of(method).all_models)
+    middle = found.total.middle
     count = f"{found.trajectories} trajector{'y' if found.trajectories == 1 else 'ies'}"
     return "\n".join(
         [
@@ -74,8 +75,8 @@ def _text(config: Config, found: Estimate) -> str:
             "",
             f"In all {found.total.low.tokens:,} to {found.total.high.tokens:,} tokens: from a "
             "terse model that stops at once to a wordy one that takes every step.",
-            f"One like the paper's, taking half its steps: {found.middle.tokens:,} tokens"
-            + ("." if found.middle.cost is None else f", at a cost of {found.middle.cost:,.2f}."),
+            f"One like the paper's, taking half its steps: {middle.tokens:,} tokens"
+            + ("." if middle.cost is None else f", at a cost of {middle.cost:,.2f}."),
             "It covers the whole run, whatever is already done. Only `agents.cap` is a limit.",
             *_advice(config, found.total),
         ]

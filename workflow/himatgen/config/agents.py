@@ -9,7 +9,6 @@ from himatgen.config.fields import Entries, Integer, Number, Text, Url
 from himatgen.storage import Record
 
 OPENAI_URL = "https://api.openai.com/v1"
-THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 
 Role = Literal["researcher", "pi", "representative"]
 PromptName = Literal[
@@ -101,10 +100,8 @@ class AgentsConfig(Record):
 
     @property
     def is_paid(self) -> bool:
-        """Unless the config says, only a server on this machine that takes no key is free."""
-        if self.paid is not None:
-            return self.paid
-        return bool(self.api_key_env) or urlsplit(self.url).hostname not in THIS_MACHINE
+        """No address shows that a server is free: one on this machine may be a proxy."""
+        return self.paid is not False
 
     @model_validator(mode="after")
     def _model_goes_with_openai(self) -> Self:

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from himatgen.config.agents import Role
+
 _PODS = ("pod_round_1", "pod_round_2")
 _PIS = ("pi_round_1", "pi_round_2")
 _PHASES = ("representative_phase_1", "representative_phase_2", "representative_phase_3")
@@ -10,15 +12,20 @@ _WITH_FEEDBACK = (_PHASES[0], "feedback_1", _PHASES[1], "feedback_2", _PHASES[2]
 STAGES = ("ideation", *_PODS, *_PIS, *_WITH_FEEDBACK)
 
 
+def role_at(stage: str) -> Role:
+    return "representative" if stage in _PHASES else "pi" if stage in _PIS else "researcher"
+
+
 class Design(NamedTuple):
     name: str
     stages: tuple[str, ...]
     all_to_all: bool = False  # every researcher reads every other, not just its pod
     one_agent: bool = False  # a single agent holds the tools, not ten representatives
+    by_substitution: bool = False  # it follows substitution.py, and no backend is asked
 
     @property
-    def phases(self) -> int:
-        return sum(stage in _PHASES for stage in self.stages)
+    def phases(self) -> list[str]:
+        return [stage for stage in self.stages if stage in _PHASES]
 
     def before(self, stage: str) -> tuple[str, ...]:
         return self.stages[: self.stages.index(stage)]
@@ -36,7 +43,7 @@ DESIGNS = {
         Design("single", _PHASES, one_agent=True),
         Design("swarm", ("ideation", *_PHASES), one_agent=True),
         Design("debate", ("ideation", *_PODS, *_PHASES), all_to_all=True, one_agent=True),
-        Design("substitution", _PHASES[:1], one_agent=True),
+        Design("substitution", _PHASES[:1], one_agent=True, by_substitution=True),
         Design("no_feedback", ("ideation", *_PODS, *_PIS, *_PHASES)),
         Design("no_pods", ("ideation", *_PIS, *_WITH_FEEDBACK)),
         Design("debate_representatives", STAGES, all_to_all=True),

@@ -19,7 +19,8 @@ from pymatgen.core import Structure
 
 from himatgen.crystals import chemistry
 from himatgen.crystals.build.prototypes import prototypes
-from himatgen.crystals.symmetry import primitive
+from himatgen.crystals.compare.misfit import KnownEnvironments
+from himatgen.crystals.symmetry import primitive, space_group
 from himatgen.references.collection import Collection
 from himatgen.references.table import low_rows
 
@@ -31,6 +32,9 @@ HEIGHT_EV_PER_ATOM = 0.03
 SITES = 20
 UNUSUAL_CHARGE_COST = 1.5
 SAME_SHAPE = 0.05  # in site spacings; far tighter than the matcher
+EXAMINED, KEPT = 1500, 500  # of the likeliest, when they are ranked again by their misfit
+# In units of misfit. A larger cell has more ways to relax.
+PER_LOG_LIKELIHOOD, PER_SITE = -0.03, -0.007
 
 
 class Host(NamedTuple):
@@ -44,6 +48,12 @@ class Analogue(NamedTuple):
     mapping: dict[str, str]  # every element of the host, changed or not
     atoms: dict[str, int]
     log_likelihood: float
+
+
+class Fit(NamedTuple):
+    analogue: Analogue
+    space_group: str
+    misfit: float
 
 
 class _Geometry(NamedTuple):
@@ -126,6 +136,17 @@ class Analogues:
             found, rest = self._found[system]
             found += itertools.islice(rest, max(count - len(found), 0))
             return found[:count]
+
+    def best_fitting(self, environments: KnownEnvironments) -> list[Fit]:
+        """The likeliest ranked again, by how well their sites suit the new elements."""
+        found = self.likeliest(environments.elements, EXAMINED)
+        misfits = [environments.misfit(self.built(item)) for item in found]
+        costs = [
+            misfit + PER_LOG_LIKELIHOOD * item.log_likelihood + PER_SITE * sum(item.atoms.values())
+            for item, misfit in zip(found, misfits, strict=True)
+        ]
+        best = sorted(range(len(found)), key=costs.__getitem__)[:KEPT]
+        return [Fit(found[i], space_group(self.built(found[i]))[0], misfits[i]) for i in best]
 
     def _stored(self, name: str) -> Structure:
         if name in self._collection.listings:

@@ -7,9 +7,10 @@ from typing import Any
 
 import pandas as pd
 
-from himatgen.agents.billing.account import CallLog, Tally, charges
-from himatgen.agents.billing.tokens import total
-from himatgen.organisation.stage import Usage, deliveries, read_messages
+from himatgen.agents.billing.account import CallLog, Tally, billed_calls
+from himatgen.agents.billing.tokens import Tokens, total
+from himatgen.agents.usage import Usage
+from himatgen.organisation.stage import deliveries, read_messages
 from himatgen.report.layout import Layout, Trajectory
 from himatgen.storage import read_json
 from himatgen.tools.ledger import Ledger
@@ -33,14 +34,14 @@ COLUMNS: dict[str, str] = {
 def _bills(run_folder: Path, log_bytes: int) -> defaultdict[str, Tally]:
     """A large run's account is read once for all its trajectories, and again if it has grown."""
     bills: defaultdict[str, Tally] = defaultdict(Tally)
-    for charge in charges(run_folder):
-        bills[charge.trajectory].add(charge)
+    for call in billed_calls(run_folder):
+        bills[call.trajectory].add(call)
     return bills
 
 
 def _of_models(layout: Layout, trajectory: Trajectory, usages: list[Usage]) -> dict[str, Any]:
     """The counts are of the replies that the run rests on. The cost is of all that was called."""
-    used = total(usage.tokens for usage in usages if usage.tokens)
+    used = total(Tokens, (usage.tokens for usage in usages if usage.tokens))
     folder = Path(layout.folder).resolve()
     log = CallLog(folder).path
     bills = _bills(folder, log.stat().st_size if log.exists() else 0)
@@ -68,7 +69,7 @@ def of_trajectory(layout: Layout, trajectory: Trajectory) -> dict[str, Any]:
         **usages[-1].model_dump(include={"backend", "researchers"}),
         **(_of_models(layout, trajectory, usages) if usages[-1].tokens else {}),
         "design": layout.design(trajectory).name,
-        "relaxations": len(read_json(layout.ledger(trajectory), "ledger", Ledger).charged),
+        "relaxations": len(Ledger.read(layout.ledger(trajectory)).charged),
         "minutes": round(sum(usage.seconds for usage in usages) / 60, 2),
         "pod_deliveries": sent["pod_report"],
         "deliveries": sent.total(),
@@ -82,13 +83,13 @@ def _usage_lines(runs: pd.DataFrame) -> list[str]:
         .sum(skipna=False)
         .dropna()
     )
-    told = {
+    wording = {
         "calls": "{:,.0f} replies",
         "invalid_replies": "{:,.0f} of them invalid",
         "tokens": "{:,.0f} tokens",
         "cost": "cost {:,.2f} at the configured prices",
     }
-    parts = [text.format(sums[name]) for name, text in told.items() if name in sums]
+    parts = [text.format(sums[name]) for name, text in wording.items() if name in sums]
     lines = [f"Usage:      {', '.join(parts)}"] if parts else []
     if lost := sums.get("lost_tokens"):
         lines.append(f"            and at most {lost:,.0f} tokens for calls with no usage reported")

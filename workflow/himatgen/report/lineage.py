@@ -1,7 +1,12 @@
 """How each submitted structure came about, as `lineage.jsonl` stores it."""
 
+from typing import Any
+
+from pydantic import model_validator
+
 from himatgen.report.layout import Trajectory
 from himatgen.storage import Record, StrPath, read_jsonl
+from himatgen.tools.ledger import ORIGIN_KINDS_OF_0_3_0, OriginKind
 
 
 class Remark(Record):
@@ -19,6 +24,7 @@ class Revision(Record):
 
     parent: str | None
     origin: str
+    origin_kind: OriginKind | None = None  # only the first revision of a chain has one
     agent: str
     formula: str
     e_above_hull: float | None  # as the agents saw it, with their potential and references
@@ -28,6 +34,12 @@ class Revision(Record):
     objections_left_out: int
     actions: tuple[Remark, ...]
     results: tuple[Remark, ...]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_origin_kind(cls, data: dict[str, Any]) -> dict[str, Any]:
+        tool = dict(data["actions"][0])["kind"] if data.get("actions") else ""
+        return {"origin_kind": ORIGIN_KINDS_OF_0_3_0.get(tool)} | data
 
 
 class Submitted(Record):

@@ -15,18 +15,19 @@ from himatgen.agents.messages import Idea, Message
 from himatgen.organisation.stage import read_messages
 from himatgen.report.layout import Layout, Trajectory
 from himatgen.report.lineage import Lineage, Remark, Revision, Submitted
-from himatgen.storage import StrPath, read_json, write_jsonl
+from himatgen.storage import StrPath, write_jsonl
 from himatgen.tools.ledger import Call, Entry, Ledger
 
 MAX_CHARACTERS = 600
 MAX_OBJECTIONS = 6
+COMPUTED = ("converged", "unconverged", "failed", "single_point")
 # Arguments and results that the chain shows elsewhere, or that only an agent needs.
-UNTOLD = {"structure_id", "result_id", "cause", "budget_left", "cif", "atoms", "submitted_as"}
-UNTOLD |= {"lengths_angstrom", "angles_degrees", "energy_ev_per_atom", "rationale"}
-UNTOLD |= {"coordination_numbers"}
+LEFT_OUT = {"structure_id", "result_id", "cause", "budget_left", "cif", "atoms", "submitted_as"}
+LEFT_OUT |= {"lengths_angstrom", "angles_degrees", "energy_ev_per_atom", "rationale"}
+LEFT_OUT |= {"coordination_numbers"}
 
 
-def spending_order(ledger: Ledger) -> list[str]:
+def budget_order(ledger: Ledger) -> list[str]:
     """The charges by phase, and within a phase by step, as tool holders work side by side.
 
     The ledger lists one holder after another. Ids end in phase and step; a charge with no call to
@@ -36,13 +37,8 @@ def spending_order(ledger: Ledger) -> list[str]:
     keys |= {submission.structure_id: key for key, submission in ledger.submissions.items()}
     paid: dict[str, tuple[int, ...]] = {}
     for call in ledger.calls:
-        computed = call.result.get("status") in (
-            "converged",
-            "unconverged",
-            "failed",
-            "single_point",
-        )
-        name = call.structure_id if computed else call.result.get("submitted_as")
+        result = call.result
+        name = call.structure_id if result.get("status") in COMPUTED else result.get("submitted_as")
         if name in keys and (time := re.search(r"-(\d+)-(\d+)$", call.result_id)):
             when = tuple(map(int, time.groups()))
             paid[keys[name]] = min(when, paid.get(keys[name], when))
@@ -58,8 +54,8 @@ def _cut(text: str) -> str:
 
 def _plain(value: Any, depth: int = 0) -> str:
     if isinstance(value, dict):
-        told = {k: v for k, v in value.items() if k not in UNTOLD and v not in ("", [], {})}
-        text = ", ".join(f"{key} {_plain(item, depth + 1)}" for key, item in told.items())
+        shown = {k: v for k, v in value.items() if k not in LEFT_OUT and v not in ("", [], {})}
+        text = ", ".join(f"{key} {_plain(item, depth + 1)}" for key, item in shown.items())
         return f"({text})" if depth else text
     if isinstance(value, list):
         return " ".join(_plain(item, depth + 1) for item in value)
@@ -117,6 +113,11 @@ class _Tracer:
             for item in message.report.objections:
                 self.objections[item.template].append((order, message, item.formula, item.text))
 
+    def _root(self, entry: Entry) -> Entry:
+        while entry.parent is not None:
+            entry = self.entries[entry.parent]
+        return entry
+
     def _span(self, end: Entry) -> list[Entry]:
         span = [end]
         while (parent := self.entries.get(span[0].parent or "")) and parent.tool != "relax":
@@ -160,8 +161,10 @@ class _Tracer:
         span = self._span(self.entries[structure_id])
         first, end = span[0], span[-1]
         built = Composition(Counter(end.cell.numbers))
-        templates = {first.origin.removeprefix("space group "), first.parent or first.origin}
-        templates.add(self._arguments(first).get("prototype", first.origin))  # It may be an alias.
+        # An idea names a space group by its number, and may name a prototype by an alias.
+        root = self._arguments(self._root(first))
+        template = str(root.get("space_group", root.get("prototype", first.origin)))
+        templates = {first.origin, first.parent or first.origin, template}
         cause = proposal = idea = None
         if call := self.calls.get(first.cause):
             cause = _of_call(call, first.origin)
@@ -173,13 +176,14 @@ class _Tracer:
                 proposal = None if earliest is message else _of_message(earliest, worded.rationale)
         objections = self._objections(built, idea, templates | {structure_id})
         actions = [self._action(entry) for entry in span if entry.tool != "relax"]
-        told = {"submit", *(action.kind for action in actions)}
-        seen = [c for e in span for c in self.observations[e.structure_id] if c.tool not in told]
+        shown = {"submit", *(action.kind for action in actions)}
+        seen = [c for e in span for c in self.observations[e.structure_id] if c.tool not in shown]
         # Each revision of a structure looks at it again, and gets the same answer.
         results = {(item.kind, item.text): item for item in map(_of_call, seen)}
         return Revision(
             parent=first.parent,
             origin=first.origin,
+            origin_kind=first.origin_kind,
             agent=end.agent,
             formula=built.reduced_formula,
             e_above_hull=_relaxed_distance(self.observations[structure_id]),
@@ -198,7 +202,7 @@ def _relaxed_distance(calls: Sequence[Call]) -> float | None:
 
 def trace(trajectory: Trajectory, ledger: Ledger, messages: Iterable[Message]) -> Lineage:
     tracer = _Tracer(ledger, messages)
-    position = {key: index for index, key in enumerate(spending_order(ledger), start=1)}
+    position = {key: index for index, key in enumerate(budget_order(ledger), start=1)}
     submitted, revisions = {}, {}
     for key, submission in ledger.submissions.items():
         name: str | None = submission.structure_id
@@ -213,7 +217,7 @@ def trace(trajectory: Trajectory, ledger: Ledger, messages: Iterable[Message]) -
 
 def run_lineage(layout: Layout, output: StrPath) -> None:
     def traced(trajectory: Trajectory) -> Lineage:
-        ledger = read_json(layout.ledger(trajectory), "ledger", Ledger)
+        ledger = Ledger.read(layout.ledger(trajectory))
         messages = read_messages(layout.stage_files(trajectory, "messages.jsonl"))
         return trace(trajectory, ledger, messages)
 

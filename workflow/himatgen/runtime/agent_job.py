@@ -1,31 +1,76 @@
-"""Opens and saves the stage of a job in which agents speak."""
+"""Opens and saves the stage of a job in which agents speak, with the backend that answers in it."""
 
-from collections.abc import Iterator
+import time
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
 
-from himatgen.organisation.stage import Stage
+from himatgen.agents.backend import Backend
+from himatgen.agents.briefing import Briefing
+from himatgen.agents.settings import briefing_settings, file_settings, refuse_to_pay_again
+from himatgen.agents.usage import Usage
+from himatgen.organisation.schedule import role_at
+from himatgen.organisation.stage import Stage, read_messages
 from himatgen.report.layout import Trajectory
 from himatgen.runtime.job import logged
+from himatgen.runtime.plan import Plan
+from himatgen.storage import StrPath, digest, read_json, write_json, write_jsonl
+
+
+def open_backend(plan: Plan, trajectory: Trajectory, stage: str, briefing: Briefing) -> Backend:
+    # Imported here, so that a job loads only the backend that it uses.
+    config = plan.config.agents_of(plan.methods[trajectory.method])
+    if config.backend == "rules":
+        from himatgen.agents.rules.backend import RulesBackend
+
+        return RulesBackend(config)
+    from himatgen.agents.billing.meter import Meter
+    from himatgen.agents.journal import Journal
+    from himatgen.agents.llm.backend import ModelBackend
+    from himatgen.agents.llm.server import Server
+
+    journal, settings = Path(plan.journal(trajectory)), plan.agent_settings(trajectory)
+    if not config.replay:
+        settings |= file_settings(plan.config) | briefing_settings(briefing, journal)
+    refuse_to_pay_again(journal, settings)
+    meter = Meter(config, Path(plan.folder), "/".join(map(str, trajectory)), stage)
+    server = Server(config, str(config.model_for(role_at(stage))), meter)
+    return ModelBackend(config, server, Journal(journal, settings))
+
+
+@contextmanager
+def stored_stage(
+    plan: Plan, trajectory: Trajectory, folder: Path, briefing: StrPath, earlier: Iterable[StrPath]
+) -> Iterator[Stage]:
+    """The stage that `folder` is named after. What it sent and used is saved there at the end."""
+    briefed, start = read_json(briefing, "briefing", Briefing), time.monotonic()
+    backend = open_backend(plan, trajectory, folder.name, briefed)
+    researchers = plan.config.researchers_of(plan.methods[trajectory.method])
+    seed = int(digest([plan.config.seed, briefed.task.name, trajectory.replicate])[:7], 16)
+    messages, design = read_messages(earlier), plan.design(trajectory)
+    yield (stage := Stage(folder.name, briefed, messages, backend, researchers, seed, design))
+    write_jsonl(folder / "messages.jsonl", "messages", stage.sent)
+    usage = Usage(
+        stage=stage.name,
+        backend=backend.config.backend,
+        researchers=researchers,
+        seconds=round(time.monotonic() - start, 2),
+        **backend.usage(),
+    )
+    write_json(folder / "usage.json", "usage", usage)
 
 
 @contextmanager
 def agent_stage(snakemake: Any) -> Iterator[Stage]:
-    trajectory = Trajectory.of(snakemake.wildcards)
-    # The job of a killed workflow may still be running. Waiting for it saves paying twice.
-    with logged(snakemake) as plan, FileLock(Path(plan.trajectory_folder(trajectory), ".lock")):
-        stage = Stage.open(
-            Path(snakemake.output.messages).parent.name,
-            snakemake.input.briefing,
-            snakemake.input.get("earlier", ()),
-            plan.config.agents_of(plan.methods[trajectory.method]),
-            snakemake.params.settings,
-            trajectory.replicate,
-            plan.journal(trajectory),
-            plan.folder,
-        )
+    trajectory, folder = Trajectory.of(snakemake.wildcards), Path(snakemake.output.messages).parent
+    given = snakemake.input
+    with (
+        logged(snakemake) as plan,
+        # The job of a killed workflow may still be running. Waiting for it saves paying twice.
+        FileLock(folder.parent / ".lock"),
+        stored_stage(plan, trajectory, folder, given.briefing, given.get("earlier", ())) as stage,
+    ):
         yield stage
-        stage.save(snakemake.output.messages, snakemake.output.usage)

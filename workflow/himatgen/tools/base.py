@@ -4,7 +4,6 @@ from abc import abstractmethod
 from typing import Annotated, ClassVar
 
 from pydantic import Field
-from pymatgen.core import Structure
 
 from himatgen.storage import Record
 from himatgen.tools.workbench import Result, Workbench
@@ -23,18 +22,3 @@ class Tool(Record):
 
     @abstractmethod
     def run(self, bench: Workbench) -> Result: ...
-
-
-class EditTool(Tool):
-    """Makes a child of a structure in the ledger."""
-
-    structure_id: Name
-    cause: Cause
-
-    @abstractmethod
-    def edit(self, structure: Structure) -> Structure: ...
-
-    def run(self, bench: Workbench) -> Result:
-        bench.check_cause(self.cause)
-        parent = bench.entry(self.structure_id)
-        return bench.add(self.edit(parent.cell.to_structure()), self.name, self.cause, parent)

@@ -18,7 +18,7 @@ def shares(left: int, holders: int, phase: int, phases: int) -> list[int]:
     return [each + ((holder - first) % holders < extra) for holder in range(holders)]
 
 
-class Account:
+class Allowance:
     """One representative's share for one phase."""
 
     def __init__(self, share: int, already_paid: Iterable[str]) -> None:

@@ -1,22 +1,12 @@
 """The one catalogue that every representative has, and the one door to it."""
 
+from importlib import import_module
+from typing import Any
+
 from pydantic import ValidationError
 
 from himatgen.config import describe_errors
 from himatgen.errors import StructureError
-from himatgen.tools import (
-    analogy,
-    building,
-    correspondence,
-    editing,
-    inspection,
-    look_up,
-    predicting,
-    relaxing,
-    searching,
-    soft_modes,
-    surfaces,
-)
 from himatgen.tools.base import Tool
 from himatgen.tools.budget import ToolError
 from himatgen.tools.ledger import Call
@@ -24,39 +14,29 @@ from himatgen.tools.workbench import Result, Workbench
 
 MAX_ARGUMENT_CHARACTERS = 120_000
 
-_TOOLS: tuple[type[Tool], ...] = (
-    building.BuildFromWyckoff,
-    building.BuildFromPrototype,
-    building.BuildFromReference,
-    building.BuildFromCif,
-    building.SymmetricSearch,
-    editing.SubstituteElements,
-    editing.SubstituteSites,
-    editing.SwapSites,
-    editing.OrderSites,
-    editing.AddSite,
-    editing.RemoveSites,
-    editing.MakeSupercell,
-    editing.ApplyStrain,
-    inspection.CheckGeometry,
-    look_up.LookUpReferences,
-    analogy.FindAnalogues,
-    inspection.FindMatches,
-    surfaces.LocalEnvironments,
-    surfaces.CutSlab,
-    predicting.PredictProperties,
-    predicting.PredictSynthesizability,
-    searching.SearchSynthesis,
-    searching.SearchLiterature,
-    relaxing.Evaluate,
-    relaxing.Relax,
-    relaxing.HullDistance,
-    soft_modes.FollowSoftMode,
-    relaxing.Submit,
-    correspondence.AskDomain,
-    correspondence.AnswerQuestion,
+# Every named Tool that one of these modules defines is offered, in this order.
+MODULES = (
+    "build.crystals",
+    "edit.crystals",
+    "look.checks",
+    "surfaces",
+    "search.references",
+    "search.analogues",
+    "searching",
+    "predict.properties",
+    "relaxing",
+    "compute.soft_modes",
+    "correspond.letters",
 )
-CATALOGUE = {tool.name: tool for tool in _TOOLS}
+
+
+def _defined_in(name: str) -> list[type[Tool]]:
+    module = import_module(f"himatgen.tools.{name}")
+    classes: list[Any] = [x for x in vars(module).values() if isinstance(x, type(Tool))]
+    return [x for x in classes if x.__module__ == module.__name__ and hasattr(x, "name")]
+
+
+CATALOGUE = {tool.name: tool for name in MODULES for tool in _defined_in(name)}
 
 
 def _run(bench: Workbench, name: str, arguments: str) -> Result:
@@ -81,7 +61,7 @@ def call_tool(bench: Workbench, name: str, arguments: str) -> Result:
         result = _run(bench, name, arguments)
     except (ToolError, StructureError) as error:
         result = {"error": str(error)}
-    result = {"result_id": bench.step_id("r"), **result, "budget_left": bench.account.left}
+    result = {"result_id": bench.step_id("r"), **result, "budget_left": bench.allowance.left}
     bench.record(
         Call(
             result_id=result["result_id"],

@@ -15,10 +15,9 @@ from himatgen.crystals.compare.misfit import KnownEnvironments
 from himatgen.crystals.symmetry import primitive
 from himatgen.potentials.relaxer import Relaxer
 from himatgen.properties.plugins import Predictors
-from himatgen.references.analogue_misfit import Fit, best_fitting
-from himatgen.references.analogues import Analogues
+from himatgen.references.analogues import Analogues, Fit
 from himatgen.references.collection import Collection
-from himatgen.references.load import coverage_problem
+from himatgen.references.load import coverage_problem, open_collection
 from himatgen.references.reference import system_name
 from himatgen.screening.hull import Hull
 from himatgen.screening.novelty.verdict import KnownStructures
@@ -27,7 +26,7 @@ from himatgen.screening.relaxed_references import RelaxedReferences
 from himatgen.storage import StrPath
 from himatgen.tools.budget import ToolError
 
-FAMILIAR_EV_PER_ATOM = 0.03
+NEAR_HULL_EV_PER_ATOM = 0.03
 
 
 class Region(NamedTuple):
@@ -65,7 +64,7 @@ class Laboratory:
     ) -> "Laboratory":
         return cls(
             task,
-            Collection.read(collection),
+            open_collection(collection, config.references, config.compute.cache_folder),
             RelaxedReferences.read(references),
             config.knowledge,
             Predictors(config.predictors),
@@ -91,7 +90,7 @@ class Laboratory:
     @cached_property
     def environments(self) -> KnownEnvironments:
         own = self.collection.within(self.task.elements)
-        low = (name for name in own if self.distances.get(name, 1.0) <= FAMILIAR_EV_PER_ATOM)
+        low = (name for name in own if self.distances.get(name, 1.0) <= NEAR_HULL_EV_PER_ATOM)
         return KnownEnvironments(self.task.elements, map(self.reference_structure, low))
 
     def misfit(self, structure: Structure) -> dict[str, float]:
@@ -103,7 +102,7 @@ class Laboratory:
     def fitting_analogues(self) -> list[Fit]:
         with self._fits_lock:  # All representatives ask at once, and it takes seconds.
             if self._fits is None:
-                self._fits = best_fitting(self.analogues, self.environments)
+                self._fits = self.analogues.best_fitting(self.environments)
             return self._fits
 
     @cached_property

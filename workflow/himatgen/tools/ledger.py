@@ -1,13 +1,28 @@
 """What the representatives built, why, and what the tools said about it."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from himatgen.crystals.cell import Cell
+from himatgen.errors import HimatgenError
 from himatgen.screening.candidate import Submission
-from himatgen.storage import Record
+from himatgen.storage import Record, StrPath, read_json
+
+OriginKind = Literal["prototype", "reference", "space_group", "cif"]
+# Release 0.3.0 stored no kind, but each of its five ways to build gave only one.
+ORIGIN_KINDS_OF_0_3_0: dict[str, OriginKind] = {
+    "build_from_wyckoff": "space_group",
+    "build_from_prototype": "prototype",
+    "build_from_reference": "reference",
+    "build_from_cif": "cif",
+    "symmetric_search": "space_group",
+}
+
+
+def space_group_origin(number: int | str) -> str:
+    return f"space group {number}"
 
 
 class Entry(Record):
@@ -17,10 +32,16 @@ class Entry(Record):
     agent: str
     tool: str
     origin: str  # the prototype, reference or space group at the root of its lineage
+    origin_kind: OriginKind | None = None  # only that root has one
     parent: str | None
     cause: str  # the id of the message or tool result that prompted it
     cell: Cell
     charge_key: str  # a relaxed structure keeps its parent's, as that charge paid for it
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_origin_kind(cls, data: dict[str, Any]) -> dict[str, Any]:
+        return {"origin_kind": ORIGIN_KINDS_OF_0_3_0.get(data.get("tool", ""))} | data
 
 
 class Call(Record):
@@ -72,6 +93,16 @@ class Ledger(Record):
     calls: tuple[Call, ...] = ()
     submissions: dict[str, Submission] = Field(default_factory=dict)  # by charge key
     charged: tuple[str, ...] = ()
+
+    @classmethod
+    def read(cls, path: StrPath) -> "Ledger":
+        try:
+            return read_json(path, "ledger", cls)
+        except (HimatgenError, ValueError):
+            raise HimatgenError(
+                f"{path} is cut short or damaged. Deleting it repeats its phase, which buys "
+                "nothing: a model's replies come from the journal, and relaxations from the cache."
+            ) from None
 
     def joined(self, additions: Sequence["Ledger"]) -> "Ledger":
         """A structure that two representatives found in one phase is charged and submitted once."""

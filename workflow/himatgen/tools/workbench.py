@@ -17,9 +17,9 @@ from himatgen.screening.candidate import Submission
 from himatgen.screening.hull import atoms_in
 from himatgen.screening.validate import validity_problem
 from himatgen.storage import Record
-from himatgen.tools.budget import Account, ToolError
+from himatgen.tools.budget import Allowance, ToolError
 from himatgen.tools.laboratory import Laboratory, Region
-from himatgen.tools.ledger import Call, Entry, Ledger
+from himatgen.tools.ledger import Call, Entry, Ledger, OriginKind
 
 Result = dict[str, Any]
 
@@ -60,7 +60,7 @@ class Workbench:
         self, lab: Laboratory, relaxer: Relaxer, ledger: Ledger, assignment: Assignment
     ) -> None:
         self.lab, self.assignment = lab, assignment
-        self.account = Account(assignment.share, ledger.charged)
+        self.allowance = Allowance(assignment.share, ledger.charged)
         self.letters: list[Letter] = []
         self._relaxer, self._start = relaxer, ledger
         self._entries = {entry.structure_id: entry for entry in ledger.entries}
@@ -79,7 +79,7 @@ class Workbench:
             entries=tuple(self._entries.values())[len(self._start.entries) :],
             calls=tuple(self._calls),
             submissions=dict(self._submissions),
-            charged=tuple(self.account.charged),
+            charged=tuple(self.allowance.charged),
         )
 
     def ledger(self) -> Ledger:
@@ -103,11 +103,10 @@ class Workbench:
         self._calls += effects.ledger.calls
         self._submissions |= effects.ledger.submissions
         self.letters += effects.letters
-        for key in effects.ledger.charged:
-            self.account.charge(key)
+        self.allowance.charge(*effects.ledger.charged)
 
     def paid_entries(self) -> list[Entry]:
-        paid = {*self._start.charged, *self.account.charged}
+        paid = {*self._start.charged, *self.allowance.charged}
         return [entry for entry in self._entries.values() if entry.charge_key in paid]
 
     def record(self, call: Call) -> None:
@@ -132,6 +131,11 @@ class Workbench:
     def structure(self, structure_id: str) -> Structure:
         return self.entry(structure_id).cell.to_structure()
 
+    def sound_structure(self, structure_id: str) -> Structure:
+        if problem := geometry_problem(structure := self.structure(structure_id)):
+            raise ToolError(problem)
+        return structure
+
     def matchable(self, structure_id: str) -> Matchable:
         if structure_id not in self._matchables:
             self._matchables[structure_id] = Matchable(self.structure(structure_id))
@@ -146,9 +150,15 @@ class Workbench:
             )
 
     def add(
-        self, structure: Structure, tool: str, cause: str, source: Entry | str, paid: bool = False
+        self,
+        structure: Structure,
+        tool: str,
+        cause: str,
+        source: Entry | str,
+        paid: bool = False,
+        kind: OriginKind | None = None,
     ) -> Result:
-        """Enter a structure. `source` is its parent, or else names where it came from."""
+        """Enter a structure. `source` is its parent, or else names its origin, of this `kind`."""
         if not 0 < len(structure) <= MAX_CANDIDATE_SITES:
             raise ToolError(
                 f"That gives {len(structure)} sites; a cell holds 1 to {MAX_CANDIDATE_SITES}."
@@ -160,6 +170,7 @@ class Workbench:
             agent=self.assignment.agent,
             tool=tool,
             origin=source.origin if isinstance(source, Entry) else source,
+            origin_kind=kind,
             parent=parent.structure_id if parent else None,
             cause=cause,
             cell=cell,
@@ -195,14 +206,14 @@ class Workbench:
         return self._relaxer.relax(self._paid_cell(entry))
 
     def forces(self, cells: Sequence[Cell]) -> list[np.ndarray]:
-        self.account.charge(*(cell.key for cell in cells))
+        self.allowance.charge(*(cell.key for cell in cells))
         return self._relaxer.forces_many(cells, "Displacements")
 
     def submit(self, submission: Submission, charge_key: str) -> None:
         # A structure and its relaxed form share a charge, so only one of the two goes in.
         if earlier := self._start.submissions.get(charge_key) or self._submissions.get(charge_key):
             raise ToolError(f"That structure was already submitted, as {earlier.structure_id}.")
-        self.account.charge(charge_key)
+        self.allowance.charge(charge_key)
         self._submissions[charge_key] = submission
 
     def region(self, structure: Structure) -> Region:
@@ -214,7 +225,7 @@ class Workbench:
         problem = validity_problem(structure, self.lab.task)
         if problem := problem or self.lab.coverage_problem(structure.chemical_system_set):
             raise ToolError(f"{problem} Edit {entry.structure_id} first; nothing was charged.")
-        self.account.charge(entry.charge_key)
+        self.allowance.charge(entry.charge_key)
         return entry.cell
 
 

@@ -3,20 +3,21 @@
 import json
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Literal
 
 from himatgen.agents.billing.tokens import cost
-from himatgen.agents.journal import Reply, bought_under, unplaced_replies
 from himatgen.config.agents import Price
+from himatgen.errors import HimatgenError
 from himatgen.storage import Record, read_json, stamp, unstamp
 
 FOLDER = "spending"
+_DELETE = "delete that line: no reply is lost, but the cap may then miss what one call cost"
 Prices = Mapping[str, Price]
 
 
-class Charge(Record):
+class BilledCall(Record):
     """An `open` or `lost` call carries the most that it could have cost."""
 
     call_id: str
@@ -46,22 +47,22 @@ class Spent(Record):
 class Tally:
     """Sums by model. Prices are applied last, so a corrected price corrects the whole account."""
 
-    def __init__(self, charges: Iterable[Charge] = ()) -> None:
+    def __init__(self, calls: Iterable[BilledCall] = ()) -> None:
         self._sums: defaultdict[str, Counter[str]] = defaultdict(Counter)
-        for charge in charges:
-            self.add(charge)
+        for call in calls:
+            self.add(call)
 
-    def add(self, charge: Charge) -> None:
-        if charge.state != "refused":
-            self._sums[charge.model].update(
+    def add(self, call: BilledCall) -> None:
+        if call.state != "refused":
+            self._sums[call.model].update(
                 calls=1,
-                input=charge.input,
-                output=charge.output,
-                cached=min(charge.cached or 0, charge.input),
-                unanswered=0 if charge.state == "answered" else charge.input + charge.output,
+                input=call.input,
+                output=call.output,
+                cached=min(call.cached or 0, call.input),
+                unanswered=0 if call.state == "answered" else call.input + call.output,
             )
 
-    def spent(self, prices: Prices, plus: Iterable[Charge] = ()) -> Spent:
+    def spent(self, prices: Prices, plus: Iterable[BilledCall] = ()) -> Spent:
         sums = [*self._sums.items(), *Tally(plus)._sums.items()]
 
         def priced(model: str, n: Counter[str]) -> float:
@@ -82,22 +83,33 @@ class CallLog:
 
     def __init__(self, run_folder: Path) -> None:
         self.path = run_folder / FOLDER / "calls.jsonl"
-        self._offset = 0
+        self._offset = self._lines = 0
 
-    def news(self) -> list[Charge]:
+    def news(self) -> list[BilledCall]:
         """The whole lines since the last reading."""
         if not self.path.exists():
             return []
         with self.path.open("rb") as file:  # Opened anew, which is when NFS looks for changes.
             file.seek(self._offset)
             lines = [line for line in file if line.endswith(b"\n")]
-        at_start, self._offset = self._offset == 0, self._offset + sum(map(len, lines))
-        if at_start and lines:
-            unstamp(self.path, "calls", json.loads(lines.pop(0)))
-        return [Charge.model_validate_json(line) for line in lines]
+        calls = []
+        for number, line in enumerate(lines, self._lines + 1):
+            try:
+                if number == 1:
+                    unstamp(self.path, "calls", json.loads(line))
+                else:
+                    calls.append(BilledCall.model_validate_json(line))
+            except ValueError:
+                mend = f"replace it with {json.dumps(stamp('calls'))}" if number == 1 else _DELETE
+                raise HimatgenError(
+                    f"Line {number} of {self.path} is damaged. Restore it from a backup, or {mend}."
+                ) from None
+        self._offset += sum(map(len, lines))
+        self._lines += len(lines)
+        return calls
 
-    def append(self, charge: Charge) -> None:
-        rows = [*([] if self._offset else [stamp("calls")]), charge.model_dump(mode="json")]
+    def append(self, call: BilledCall) -> None:
+        rows = [*([] if self._offset else [stamp("calls")]), call.model_dump(mode="json")]
         with self.path.open("ab") as file:
             file.truncate(self._offset)  # A killed writer may have left half a line.
             file.write("".join(json.dumps(row) + "\n" for row in rows).encode())
@@ -105,33 +117,13 @@ class CallLog:
             os.fsync(file.fileno())
 
 
-def charges_before_the_log(run_folder: Path) -> Iterator[Charge]:
-    """Release 0.1.0 kept no account, but its journals say what each reply took."""
-    for journal in sorted(run_folder.glob("trajectories/*/*/*/journal")):
-        model = (bought_under(journal) or {}).get("agents.model", "")
-        for path in unplaced_replies(journal):
-            reply = read_json(path, "reply", Reply)
-            yield Charge(
-                call_id=str(path),
-                job="",
-                trajectory="/".join(journal.parts[-4:-1]),
-                stage=path.parent.name,
-                agent="",
-                model=model,
-                state="answered",
-                input=reply.input_tokens or 0,
-                output=reply.output_tokens or 0,
-            )
-
-
-def charges(run_folder: Path) -> list[Charge]:
+def billed_calls(run_folder: Path) -> list[BilledCall]:
     """Each call as it last stood."""
-    logged = {charge.call_id: charge for charge in CallLog(run_folder).news()}
-    return [*charges_before_the_log(run_folder), *logged.values()]
+    return list({call.call_id: call for call in CallLog(run_folder).news()}.values())
 
 
 def spent_so_far(run_folder: Path) -> Spent:
     """At the prices of the latest job. It takes no lock, and calls in flight count in full."""
     path = run_folder / FOLDER / "prices.json"
     prices = read_json(path, "prices", PriceList).prices if path.exists() else {}
-    return Tally(charges(run_folder)).spent(prices)
+    return Tally(billed_calls(run_folder)).spent(prices)

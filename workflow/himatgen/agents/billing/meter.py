@@ -12,15 +12,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from himatgen.agents.billing.account import (
-    FOLDER,
-    CallLog,
-    Charge,
-    PriceList,
-    Spent,
-    Tally,
-    charges_before_the_log,
-)
+from himatgen.agents.billing.account import FOLDER, BilledCall, CallLog, PriceList, Spent, Tally
 from himatgen.config.agents import AgentsConfig
 from himatgen.errors import HimatgenError
 from himatgen.storage import write_json
@@ -34,14 +26,14 @@ class Meter:
     """One job's access to the account. It touches no file until its first call."""
 
     def __init__(self, config: AgentsConfig, run_folder: Path, trajectory: str, stage: str) -> None:
-        self._config, self._run_folder = config, run_folder
+        self._config = config
         self._trajectory, self._stage, self._job = trajectory, stage, uuid.uuid4().hex
         self._folder, self._log = run_folder / FOLDER, CallLog(run_folder)
         self._threads, self._jobs = threading.Lock(), FileLock(self._folder / ".lock")
         # Held until the process ends, however it ends. It tells others that its calls are live.
         self._alive = self._sign_of_life(self._job)
         self._closed = Tally()
-        self._open: dict[str, Charge] = {}
+        self._open: dict[str, BilledCall] = {}
 
     def _sign_of_life(self, job: str) -> FileLock:
         return FileLock(self._folder / ".jobs" / job, blocking=False, thread_local=False)
@@ -51,15 +43,14 @@ class Meter:
         with self._threads, self._jobs.acquire(poll_interval=0.005):
             if not self._alive.is_locked:
                 self._alive.acquire()
-                self._closed = Tally(charges_before_the_log(self._run_folder))
                 prices = PriceList(prices=self._config.prices)
                 write_json(self._folder / "prices.json", "prices", prices)
-            for charge in self._log.news():
-                if charge.state == "open":
-                    self._open[charge.call_id] = charge
+            for call in self._log.news():
+                if call.state == "open":
+                    self._open[call.call_id] = call
                 else:
-                    self._open.pop(charge.call_id, None)
-                    self._closed.add(charge)
+                    self._open.pop(call.call_id, None)
+                    self._closed.add(call)
             yield
 
     def _has_ended(self, job: str) -> bool:
@@ -69,8 +60,8 @@ class Meter:
         except Timeout:
             return False
 
-    def _with(self, charges: Iterable[Charge]) -> Spent:
-        return self._closed.spent(self._config.prices, charges)
+    def _with(self, calls: Iterable[BilledCall]) -> Spent:
+        return self._closed.spent(self._config.prices, calls)
 
     def _fits(self, spent: Spent) -> bool:
         cap = self._config.cap
@@ -80,9 +71,9 @@ class Meter:
 
     def reserve(
         self, agent: str, model: str, input_tokens: int, output_tokens: int
-    ) -> Charge | None:
+    ) -> BilledCall | None:
         """None if only calls in flight stand in the way: they may leave room, so ask again."""
-        charge = Charge(
+        call = BilledCall(
             call_id=uuid.uuid4().hex,
             job=self._job,
             trajectory=self._trajectory,
@@ -94,13 +85,13 @@ class Meter:
             output=output_tokens,
         )
         with self._account():
-            if self._fits(self._with([*self._open.values(), charge])):
-                self._log.append(charge)
-                return charge
+            if self._fits(self._with([*self._open.values(), call])):
+                self._log.append(call)
+                return call
             others = {c.job for c in self._open.values()} - {self._job}
             ended = set(filter(self._has_ended, others))
             lost = [c for c in self._open.values() if c.job in ended]
-            if self._fits(needed := self._with([*lost, charge])):
+            if self._fits(needed := self._with([*lost, call])):
                 return None
             raise CapReached(self._refusal(self._with(lost), needed))
 
@@ -116,6 +107,6 @@ class Meter:
             "Raise the cap and run again to go on."
         )
 
-    def settle(self, charge: Charge, **outcome: str | int | None) -> None:
+    def settle(self, call: BilledCall, **outcome: str | int | None) -> None:
         with self._account():
-            self._log.append(Charge.model_validate(charge.model_dump() | outcome))
+            self._log.append(BilledCall.model_validate(call.model_dump() | outcome))

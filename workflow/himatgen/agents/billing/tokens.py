@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from himatgen.config.agents import Price
-from himatgen.storage import Record
+from himatgen.storage import ModelT, Record
 
 
 class Tokens(Record):
@@ -17,10 +17,11 @@ class Tokens(Record):
     invalid: int | None = None  # calls whose reply could not be used
 
 
-def total(parts: Iterable[Tokens]) -> Tokens:
+def total(kind: type[ModelT], parts: Iterable[ModelT]) -> ModelT:
+    """Field by field. A sum is unknown if any part of it is."""
     rows = [part.model_dump() for part in parts]
-    columns = {name: [row[name] for row in rows] for name in Tokens.model_fields}
-    return Tokens.model_validate({k: None if None in v else sum(v) for k, v in columns.items()})
+    columns = {name: [row[name] for row in rows] for name in kind.model_fields}
+    return kind.model_validate({k: None if None in v else sum(v) for k, v in columns.items()})
 
 
 def cost(price: Price, input_tokens: int, output_tokens: int, cached: int = 0) -> float:

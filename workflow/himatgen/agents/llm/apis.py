@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any
 
 from himatgen.agents.journal import Reply, ToolCall
 from himatgen.config.agents import AgentsConfig
@@ -18,16 +18,6 @@ class Request:
     schema: Json | None = None
     tools: Sequence[Json] = ()
     unseen_tokens: int = 0  # earlier reasoning, which the history names and the server reads in
-
-
-class Api(Protocol):
-    path: str
-
-    def body(self, request: Request, config: AgentsConfig) -> Json: ...
-
-    def reply(self, answer: Json) -> Reply: ...
-
-    def tool_result(self, call: ToolCall, text: str) -> Json: ...
 
 
 def _given(values: Json) -> Json:
@@ -130,4 +120,4 @@ class Chat:
         return {"role": "tool", "tool_call_id": call.call_id, "content": text}
 
 
-APIS: dict[str, Api] = {"responses": Responses(), "chat": Chat()}
+APIS: dict[str, Responses | Chat] = {"responses": Responses(), "chat": Chat()}

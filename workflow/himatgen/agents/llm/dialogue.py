@@ -8,16 +8,15 @@ from typing import TypeVar
 
 from pydantic import ValidationError
 
-from himatgen.agents.backend import Absent, Turn
+from himatgen.agents.backend import Turn
 from himatgen.agents.billing.tokens import Tokens
-from himatgen.agents.journal import Entry, Journal, Reply
-from himatgen.agents.llm import first_release
-from himatgen.agents.llm.apis import Json, Request
-from himatgen.agents.llm.server import Server
+from himatgen.agents.journal import Journal, JournalEntry, Reply
+from himatgen.agents.llm.apis import Request
+from himatgen.agents.llm.server import Absent, Server
 from himatgen.config.agents import AgentsConfig
 from himatgen.config.fields import describe_errors
 from himatgen.errors import HimatgenError
-from himatgen.storage import digest, read_json
+from himatgen.storage import digest
 
 T = TypeVar("T")
 
@@ -26,7 +25,7 @@ REPLY_SHARE = 0.125  # of the context, kept free where no limit on a reply is se
 MAX_QUOTED = 2000
 
 
-def faults(error: ValueError) -> str:
+def complaint(error: ValueError) -> str:
     if isinstance(error, ValidationError):
         return "; ".join(describe_errors(error)[:10])[:MAX_QUOTED]
     return str(error)
@@ -50,12 +49,9 @@ class Dialogue:
     def __init__(self, config: AgentsConfig, server: Server, journal: Journal, turn: Turn) -> None:
         self.turn = turn
         self.used: list[Tokens] = []
-        self.results: list[Json] = []  # of a representative's tool calls
-        self.from_first_release = False  # said of the latest reply
-        self._replies: list[Reply] = []
         self._config, self._server, self._journal = config, server, journal
         self._situation, self._entries = situation(turn), 0
-        self._absence: tuple[Path, Entry] | None = None
+        self._absence: tuple[Path, JournalEntry] | None = None
         self._characters_per_token = CHARACTERS_PER_TOKEN
         reply_tokens = config.max_output_tokens or int(REPLY_SHARE * config.context_tokens)
         self._room = config.context_tokens - reply_tokens
@@ -72,7 +68,7 @@ class Dialogue:
         while True:
             self._entries += 1
             turn = self.turn
-            path = self._journal.path(turn.stage, turn.agent, turn.step, self._entries)
+            path = self._journal.path(turn, turn.step, self._entries)
             entry = self._journal.read(path) or self._new_entry(path, request, rejected)
             if entry.situation != self._situation:
                 raise HimatgenError(
@@ -85,8 +81,6 @@ class Dialogue:
                     raise Absent(entry.absent)
                 rejected.clear()
                 continue
-            self._replies.append(reply)
-            self.from_first_release = entry.request_characters is None
             if entry.request_characters and reply.input_tokens:
                 measured = 0.95 * entry.request_characters / reply.input_tokens
                 self._characters_per_token = min(CHARACTERS_PER_TOKEN, measured)
@@ -94,7 +88,7 @@ class Dialogue:
                 parsed = parse(reply)
             except ValueError as error:
                 cut = "it was cut off at the limit on its length (agents.max_output_tokens)"
-                rejected.append((reply, cut if reply.cut_off else faults(error)))
+                rejected.append((reply, cut if reply.cut_off else complaint(error)))
                 self._count(reply, invalid=1)
             else:
                 self._count(reply, invalid=0)
@@ -114,13 +108,7 @@ class Dialogue:
 
     def _new_entry(
         self, path: Path, request: Callable[[], Request], rejected: list[tuple[Reply, str]]
-    ) -> Entry:
-        past = self._replies, self.results
-        if old := first_release.reply_file(self._config, self._journal, self.turn, *past):
-            reply = read_json(old, "reply", Reply)
-            moved = Entry(situation=self._situation, reply=reply, request=old.stem)
-            self._journal.write(path, moved)
-            return moved
+    ) -> JournalEntry:
         if self._config.replay:
             raise HimatgenError(
                 f"There is no {path} to replay, so that run did not finish or its journal is not "
@@ -131,20 +119,21 @@ class Dialogue:
                 raise Absent(f"no valid reply in {len(rejected)} tries: {rejected[-1][1]}")
             self._buy(path, self._repairing(request(), *rejected[-1]) if rejected else request())
         except Absent as reason:
-            self._journal.write(path, Entry(situation=self._situation, absent=str(reason)))
+            self._journal.write(path, JournalEntry(situation=self._situation, absent=str(reason)))
         entry = self._journal.read(path)
         assert entry is not None
         return entry
 
     def _repairing(self, request: Request, reply: Reply, fault: str) -> Request:
-        said = {"role": "assistant", "content": reply.text or "(no text)"}
-        told = {"role": "user", "content": f"Your reply could not be used: {fault}. Try again."}
-        quoting = replace(request, history=[*request.history, said, told])
-        if len(reply.text) <= MAX_QUOTED and self.fits(quoting):
-            return quoting
-        # Some chat templates insist that the roles alternate.
-        said = {"role": "assistant", "content": "(a reply that is too long to repeat)"}
-        return replace(request, history=[*request.history, said, told])
+        def quoting(text: str) -> Request:
+            said = {"role": "assistant", "content": text}  # Some chat templates need both roles.
+            why = {"role": "user", "content": f"Your reply could not be used: {fault}. Try again."}
+            return replace(request, history=[*request.history, said, why])
+
+        whole = quoting(reply.text or "(no text)")
+        if len(reply.text) <= MAX_QUOTED and self.fits(whole):
+            return whole
+        return quoting("(a reply that is too long to repeat)")
 
     def _buy(self, path: Path, request: Request) -> None:
         if not self.fits(request):
@@ -156,7 +145,7 @@ class Dialogue:
             )
 
         def keep(reply: Reply) -> None:
-            entry = Entry(
+            entry = JournalEntry(
                 situation=self._situation,
                 reply=reply,
                 request=digest([request.history, request.schema, request.tools]),

@@ -15,11 +15,11 @@ from himatgen.agents.briefing import Briefing
 from himatgen.agents.llm import render
 from himatgen.agents.llm.apis import Json
 from himatgen.agents.llm.hull_text import hull_text
-from himatgen.agents.llm.schemas import outline, strict_schema
+from himatgen.agents.llm.schemas import in_words, strict_schema
 from himatgen.agents.messages import Report
 from himatgen.config.agents import AgentsConfig
 
-_TOLD_IN_WORDS = ("briefing", "agent", "seat", "domain", "memory", "inbox", "design")
+_SHOWN_ELSEWHERE = ("briefing", "agent", "seat", "domain", "memory", "inbox", "design")
 
 
 @cache
@@ -52,7 +52,7 @@ class Prompts:
                 ("Task", briefing.task.statement()),
                 ("Briefing", render.fields(briefing, without=self._unshown)),
                 ("The hull and its gaps", hull_text(briefing)),
-                ("A report, in JSON", outline(strict_schema(Report))),
+                ("A report, in JSON", in_words(strict_schema(Report))),
             )
             self._shared = briefing, text
         return _sections(("The organisation", who)) + "\n\n" + self._shared[1]
@@ -68,7 +68,7 @@ class Prompts:
             ("You", f"agent: {turn.agent}\n{part}"),
             ("What you said before", "\n\n".join(map(render.message, turn.memory))),
             ("New messages", "\n\n".join(map(render.message, turn.inbox))),
-            ("Now", render.fields(turn, without=_TOLD_IN_WORDS)),
+            ("Now", render.fields(turn, without=_SHOWN_ELSEWHERE)),
             ("Your work in this phase, condensed", record),
         )
         system = self.shared(turn.briefing, turn.design)

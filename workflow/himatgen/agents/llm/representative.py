@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from himatgen.agents.backend import CallTool
 from himatgen.agents.journal import ToolCall
 from himatgen.agents.llm.apis import APIS, Json, Request
-from himatgen.agents.llm.dialogue import Dialogue, faults
+from himatgen.agents.llm.dialogue import Dialogue, complaint
 from himatgen.agents.llm.memory import Exchange, views
 from himatgen.agents.llm.prompt import Prompts
 from himatgen.agents.llm.render import compact
@@ -50,12 +50,8 @@ class Representative:
             if self._report is not None:
                 return self._report
             self._exchanges.append(Exchange(reply, calls, results))
-            self._dialogue.results += results
-        if self._dialogue.from_first_release:  # It asked for none, and later replies rest on that.
-            limit = self._config.max_steps
-            return Report(summary=f"[No report: the phase reached its limit of {limit} steps.]")
         return self._dialogue.ask(
-            lambda: self._fitted(closing=True), lambda reply: Report.model_validate_json(reply.text)
+            lambda: self._fitted(last=True), lambda reply: Report.model_validate_json(reply.text)
         )
 
     def _result(self, call: ToolCall) -> Json:
@@ -63,22 +59,22 @@ class Representative:
             try:
                 self._report = Report.model_validate_json(call.arguments)
             except ValidationError as error:
-                return {"error": f"Bad arguments. {faults(error)}"}
+                return {"error": f"Bad arguments. {complaint(error)}"}
             return {}
         if self._config.tools and call.name not in self._tools.names:
             return {"error": f"The tools are: {', '.join(self._tools.names)}."}
         return self._tools.shown(self._call_tool(call.name, call.arguments))
 
-    def _fitted(self, closing: bool = False) -> Request:
+    def _fitted(self, last: bool = False) -> Request:
         """The fullest view that fits. If none does, the shortest, which is then refused."""
         spare = {"role": "user", "content": " " * REPAIR_CHARACTERS}
         for record, recent in views(self._exchanges):
-            request = self._request(record, recent, closing)
+            request = self._request(record, recent, last)
             if self._dialogue.fits(replace(request, history=[*request.history, spare])):
                 break
         return request
 
-    def _request(self, record: str, recent: Sequence[Exchange], closing: bool) -> Request:
+    def _request(self, record: str, recent: Sequence[Exchange], last: bool) -> Request:
         turn, texts = self._dialogue.turn, self._prompts.texts
         native = self._config.tool_calls == "native"
         manual = "" if native else f"{self._tools.manual}\n\n{texts['structured']}"
@@ -89,7 +85,7 @@ class Representative:
             history[1:1] = [{"role": role, "content": text} for role, text in turns]
         unseen = 0
         for exchange in recent:
-            if native and exchange.reply.tool_calls and not closing:
+            if native and exchange.reply.tool_calls and not last:
                 api, reply = APIS[self._config.api], exchange.reply
                 results = map(api.tool_result, exchange.calls, map(compact, exchange.results))
                 history += [*reply.items, *results]
@@ -97,9 +93,10 @@ class Representative:
                     unseen += reply.output_tokens or self._config.max_output_tokens or 0
             else:
                 history += _as_text(exchange)
-        if closing:
+        if last:
             history[-1]["content"] += f"\n\n{texts['closing']}"
             return Request(history, report_schema(self._config))
         if native:
             return Request(history, tools=self._tools.functions, unseen_tokens=unseen)
-        return Request(history, self._tools.step_schema(known_names(turn, self._dialogue.results)))
+        shown = [result for exchange in self._exchanges for result in exchange.results]
+        return Request(history, self._tools.step_schema(known_names(turn, shown)))

@@ -83,15 +83,15 @@ def described(model: type[BaseModel]) -> str:
     return " ".join((inspect.getdoc(model) or "").split())
 
 
-def outline(schema: Schema) -> str:
+def in_words(schema: Schema) -> str:
     """The schema in few words. A server that enforces it by a grammar hides it from the model."""
     if "anyOf" in schema:
-        shape = " or ".join(map(outline, schema["anyOf"]))
+        shape = " or ".join(map(in_words, schema["anyOf"]))
     elif "properties" in schema:
         fields = schema["properties"].items()
-        shape = "{" + ", ".join(f"{name}: {outline(part)}" for name, part in fields) + "}"
+        shape = "{" + ", ".join(f"{name}: {in_words(part)}" for name, part in fields) + "}"
     elif "items" in schema:
-        shape = f"[{outline(schema['items'])}]"
+        shape = f"[{in_words(schema['items'])}]"
     else:
         shape = "|".join(map(str, schema.get("enum", ()))) or schema["type"]
     note = " ".join(schema.get("description", "").split())

@@ -9,7 +9,6 @@ from collections.abc import Callable
 import openai
 
 from himatgen import progress
-from himatgen.agents.backend import Absent
 from himatgen.agents.billing.meter import Meter
 from himatgen.agents.journal import Reply
 from himatgen.agents.llm.apis import APIS, Json, Request
@@ -28,6 +27,10 @@ PING = Request([{"role": "user", "content": "Reply with the word OK."}])
 PING_TOKENS = 16
 # What a body that is no JSON, or JSON of another shape, raises on its way to a Reply.
 UNREADABLE = (ValueError, LookupError, TypeError, AttributeError)
+
+
+class Absent(Exception):
+    """One agent keeps failing, on a server that works. The text says how."""
 
 
 class Halted(HimatgenError):
@@ -109,7 +112,7 @@ class Server:
         body = {"model": self.model, **self.api.body(request, config)}
         most = most_input_tokens(body, request.unseen_tokens), config.max_output_tokens or 0
         self._wait(max(0.0, self._quiet_until - time.monotonic()))
-        while (charge := self._meter.reserve(agent, self.model, *most)) is None:
+        while (call := self._meter.reserve(agent, self.model, *most)) is None:
             self._wait(CAP_POLL_S)
         outcome: Json = {"state": "lost"}
         try:
@@ -130,7 +133,7 @@ class Server:
                     "reasoning": reply.reasoning_tokens,
                 }
         finally:
-            self._meter.settle(charge, **outcome)
+            self._meter.settle(call, **outcome)
         used = reply.input_tokens or 0, reply.output_tokens or 0
         if config.cap.is_set and (used[0] > most[0] or used[1] > most[1]):
             raise HimatgenError(

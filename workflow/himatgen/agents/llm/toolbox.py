@@ -12,7 +12,7 @@ from himatgen.agents.backend import Turn
 from himatgen.agents.journal import Reply, ToolCall
 from himatgen.agents.llm.apis import Json
 from himatgen.agents.llm.render import compact
-from himatgen.agents.llm.schemas import described, narrowed, outline, strict_schema
+from himatgen.agents.llm.schemas import described, in_words, narrowed, strict_schema
 from himatgen.agents.messages import Report
 from himatgen.config.agents import AgentsConfig
 from himatgen.storage import Record
@@ -114,7 +114,7 @@ class Toolbox:
     @cached_property
     def manual(self) -> str:
         return "\n".join(
-            f"{name} {'{a report}' if name == FINISH else outline(strict_schema(tool))}: {text}"
+            f"{name} {'{a report}' if name == FINISH else in_words(strict_schema(tool))}: {text}"
             for name, (tool, text) in self._tools.items()
         )
 

@@ -9,9 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from himatgen.agents import relatives
 from himatgen.agents.briefing import Briefing, Template
-from himatgen.agents.messages import Idea
-from himatgen.agents.rules import relatives, routes
+from himatgen.agents.messages import Idea, Start
+from himatgen.agents.rules import routes
 from himatgen.crystals import chemistry
 from himatgen.properties.conditions import shortfall
 
@@ -52,7 +53,7 @@ def _mean_mass(atoms: dict[str, int]) -> float:
     return sum(chemistry.mass(element) * n for element, n in atoms.items()) / sum(atoms.values())
 
 
-class Knowledge:
+class IdeaPool:
     """What follows from a briefing alone, and so is the same for every agent."""
 
     def __init__(self, briefing: Briefing) -> None:
@@ -61,7 +62,7 @@ class Knowledge:
         self.templates |= {("reference", t.name): t for t in briefing.references}
         self._known = np.array([self.shares(t.atoms) for t in briefing.references])
         self._gaps: dict[str, float] = {}
-        self.pool = {
+        self.assessments = {
             idea: self.assess(idea, self.templates.get((idea.start, idea.template)))
             for idea in self._first_ideas()
             if self.allows(idea)
@@ -76,7 +77,7 @@ class Knowledge:
             if template.height_ev_per_atom <= MAX_HOST_EV_PER_ATOM:
                 yield from self.ideas_from("reference", template)
 
-    def ideas_from(self, start: routes.Start, host: Template) -> Iterator[Idea]:
+    def ideas_from(self, start: Start, host: Template) -> Iterator[Idea]:
         if self.task.is_open:
             yield from relatives.ideas_from(start, host, self.task)
         else:

@@ -7,13 +7,17 @@ import numpy as np
 
 from himatgen.agents.briefing import Template
 from himatgen.agents.messages import Idea
-from himatgen.agents.rules.first_guess import MARGIN, Assessment, Knowledge
+from himatgen.agents.rules.first_guess import MARGIN, Assessment, IdeaPool
 from himatgen.properties.conditions import shortfall
-from himatgen.tools.ledger import Evidence
+from himatgen.tools.ledger import Evidence, space_group_origin
 
-SEARCH = "space group"
+PACKING_TOOL = "symmetric_search"
 FAILED_EV_PER_ATOM = 0.3  # what a relaxation that did not converge is taken to have shown
 WIDTH = 0.1  # the share of atoms by which two compositions may differ and still be alike
+
+
+def bare(idea: Idea) -> Idea:
+    return idea.model_copy(update={"rationale": ""})
 
 
 @dataclass(frozen=True)
@@ -25,8 +29,8 @@ class Outlook:
 
 
 class Judge:
-    def __init__(self, knowledge: Knowledge, evidence: Iterable[Evidence] = ()) -> None:
-        self.knowledge = knowledge
+    def __init__(self, pool: IdeaPool, evidence: Iterable[Evidence] = ()) -> None:
+        self.pool = pool
         self.evidence = {item.structure_id: item for item in evidence}
         # Ideas from a tool's answer, which only the agent that asked can know.
         self.found: dict[Idea, Assessment] = {}
@@ -37,21 +41,22 @@ class Judge:
         self._tabulate()
 
     def _tabulate(self) -> None:
-        task, items = self.knowledge.task, list(self.evidence.values())
-        shares = [self.knowledge.shares(item.atoms) for item in items]
+        task, items = self.pool.task, list(self.evidence.values())
+        shares = [self.pool.shares(item.atoms) for item in items]
         self._shares = np.array(shares).reshape(len(items), len(task.elements))
         self._origins = np.array([item.origin for item in items], dtype=str)
-        self._routes = np.array([self._route(item.origin) for item in items], dtype=str)
+        routes = [self._route(item.origin, PACKING_TOOL in item.built_by) for item in items]
+        self._routes = np.array(routes, dtype=str)
         heights = [item.e_above_hull if item.e_above_hull is not None else 1.0 for item in items]
         self._heights = np.minimum(heights, FAILED_EV_PER_ATOM)
         self._shortfalls = np.array([shortfall(task, i.predicted or {}, MARGIN) for i in items])
         self._systems = {frozenset(item.atoms) for item in items}
         self._outlooks: dict[Idea, Outlook] = {}
 
-    def _route(self, origin: str) -> str:
-        if origin.startswith(SEARCH):
-            return SEARCH
-        return "reference" if ("reference", origin) in self.knowledge.templates else "foreign"
+    def _route(self, origin: str, is_packing: bool) -> str:
+        if is_packing:
+            return "packing"
+        return "reference" if ("reference", origin) in self.pool.templates else "foreign"
 
     def host(self, item: Evidence) -> Template:
         return Template(
@@ -62,38 +67,43 @@ class Judge:
         )
 
     def assess(self, idea: Idea) -> Assessment:
-        idea = idea.model_copy(update={"rationale": ""})
-        if known := self.knowledge.pool.get(idea) or self.found.get(idea):
+        idea = bare(idea)
+        if known := self.pool.assessments.get(idea) or self.found.get(idea):
             return known
-        self.found[idea] = self.knowledge.assess(idea, self.host(self.evidence[idea.template]))
+        self.found[idea] = self.pool.assess(idea, self.host(self.evidence[idea.template]))
         return self.found[idea]
 
     def knows(self, idea: Idea) -> bool:
         """Whether this agent was shown what the idea starts from."""
         if idea.start == "structure":
             return idea.template in self.evidence
-        bare = idea.model_copy(update={"rationale": ""})
-        return bare in self.knowledge.pool or bare in self.found
+        return bare(idea) in self.pool.assessments or bare(idea) in self.found
 
     def origin(self, idea: Idea) -> str:
         """What the ledger will name as the root of this idea's lineage."""
         if idea.start == "structure":
             return self.evidence[idea.template].origin
-        return f"{SEARCH} {idea.template}" if idea.start == "space_group" else idea.template
+        return space_group_origin(idea.template) if idea.start == "space_group" else idea.template
+
+    def is_packing(self, idea: Idea) -> bool:
+        """Whether its lineage starts from a random packing, and not from a host."""
+        if idea.start == "structure":
+            return PACKING_TOOL in self.evidence[idea.template].built_by
+        return idea.start == "space_group"
 
     def revisions(self, item: Evidence) -> list[Idea]:
         if item.status != "converged" or item.e_above_hull is None:
             return []
-        ideas = self.knowledge.ideas_from("structure", self.host(item))
-        return list(filter(self.knowledge.allows, ideas))
+        ideas = self.pool.ideas_from("structure", self.host(item))
+        return list(filter(self.pool.allows, ideas))
 
     def outlook(self, idea: Idea) -> Outlook:
         """The guess, drawn towards results of like composition, above all on the same template."""
         if idea in self._outlooks:
             return self._outlooks[idea]
         first, origin = self.assess(idea), self.origin(idea)
-        distances = abs(self._shares - self.knowledge.shares(first.atoms)).sum(axis=1) / 2
-        route = self._route(origin)
+        distances = abs(self._shares - self.pool.shares(first.atoms)).sum(axis=1) / 2
+        route = self._route(origin, self.is_packing(idea))
         kin = np.where(self._origins == origin, 0.7, np.where(self._routes == route, 0.15, 0.03))
         weights = np.exp(-((distances / WIDTH) ** 2)) * kin
         if route != "reference" and idea.start != "structure":

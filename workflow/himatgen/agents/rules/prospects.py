@@ -3,8 +3,8 @@
 import math
 from dataclasses import dataclass
 
+from himatgen.agents.builder import Builder
 from himatgen.agents.messages import Idea
-from himatgen.agents.rules.builder import Builder
 from himatgen.agents.rules.ranking import Ranker
 from himatgen.agents.rules.triage import Features, Triage, logarithm, route_of
 from himatgen.crystals.chemistry import atoms_of
@@ -36,17 +36,17 @@ class Prospect:
 class Prospects:
     def __init__(self, me: Ranker, tools: Builder) -> None:
         self._me, self._tools = me, tools
-        self._triage = Triage(me.judge.knowledge, me.judge.evidence.values())
+        self._triage = Triage(me.judge.pool, me.judge.evidence.values())
         self.waiting: list[Prospect] = []
 
     def add(self, lead: Lead, misfit: float, shift: float, name: str | None = None) -> None:
         idea = lead.idea
         origin = self._me.judge.origin(idea)
         features = Features(atoms_of(idea.formula), misfit, route_of(idea), origin)
-        shift += PER_KNOWN_FORMS * math.log1p(self._me.judge.knowledge.known_forms(idea.formula))
+        shift += PER_KNOWN_FORMS * math.log1p(self._me.judge.pool.known_forms(idea.formula))
         self.waiting.append(Prospect(lead, features, shift, name))
 
-    def look_at(self, lead: Lead, preference_ev_per_atom: float) -> None:
+    def build(self, lead: Lead, preference_ev_per_atom: float) -> None:
         shift = PER_EV_PER_ATOM * preference_ev_per_atom
         if lead.idea.start == "structure":
             height = self._me.judge.evidence[lead.idea.template].e_above_hull or 0.0

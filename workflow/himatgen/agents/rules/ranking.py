@@ -9,8 +9,8 @@ from functools import cache
 
 from himatgen.agents.backend import Turn
 from himatgen.agents.messages import Idea, Message
-from himatgen.agents.rules.first_guess import Assessment, Knowledge
-from himatgen.agents.rules.judgement import Judge
+from himatgen.agents.rules.first_guess import Assessment, IdeaPool
+from himatgen.agents.rules.judgement import Judge, bare
 from himatgen.agents.rules.priorities import NO_TASTE, TASTES
 from himatgen.crystals.chemistry import atoms_of
 
@@ -25,11 +25,7 @@ SHORTFALL_EV_PER_ATOM = 0.3
 NEW_SYSTEM_EV_PER_ATOM = 0.06  # Its hull takes as long to build as dozens of candidates to relax.
 SPREAD_EV_PER_ATOM = 0.01  # how much two members of one domain disagree
 VOTE_EV_PER_ATOM = 0.01
-SHORTLIST = 150  # ideas from the pool that are weighed against the evidence
-
-
-def bare(idea: Idea) -> Idea:
-    return idea.model_copy(update={"rationale": ""})
+WEIGHED_IDEAS = 150  # ideas from the pool that are weighed against the evidence
 
 
 def subject(idea: Idea) -> tuple[str, str]:
@@ -49,10 +45,10 @@ def _lot(formula: str) -> int:
 
 
 class Ranker:
-    def __init__(self, knowledge: Knowledge, turn: Turn) -> None:
+    def __init__(self, pool: IdeaPool, turn: Turn) -> None:
         self.turn = turn
         seen = [item for message in (*turn.memory, *turn.inbox) for item in message.evidence]
-        self.judge = Judge(knowledge, [*seen, *(turn.portfolio or ())])
+        self.judge = Judge(pool, [*seen, *(turn.portfolio or ())])
         self.random = random.Random(f"{turn.seed} {turn.agent} {turn.stage} {turn.step}")
         self.taste, self._liking = TASTES.get(turn.domain.name, NO_TASTE)
 
@@ -106,11 +102,11 @@ class Ranker:
             + SHORTFALL_EV_PER_ATOM * a.guess_shortfall
             + self.standing(idea, a)
             + self.noise()
-            for idea, a in self.judge.knowledge.pool.items()
+            for idea, a in self.judge.pool.assessments.items()
             if subject(idea) not in avoid
         }
         chosen: dict[str, Idea] = {}
-        for idea in self.ranked(sorted(rough, key=rough.__getitem__)[:SHORTLIST], whim=True):
+        for idea in self.ranked(sorted(rough, key=rough.__getitem__)[:WEIGHED_IDEAS], whim=True):
             chosen.setdefault(idea.formula, idea)
         return [self.explained(idea) for idea in list(chosen.values())[:count]]
 

@@ -1,11 +1,12 @@
 """A rule-based representative: it tests the best idea, learns from the result and ranks again."""
 
 from himatgen.agents.backend import CallTool
+from himatgen.agents.builder import Builder, Result
 from himatgen.agents.messages import Idea, Message, Report
 from himatgen.agents.rules import scouting
-from himatgen.agents.rules.builder import Builder, Result
+from himatgen.agents.rules.judgement import PACKING_TOOL, bare
 from himatgen.agents.rules.prospects import Lead, Prospects
-from himatgen.agents.rules.ranking import VOTE_EV_PER_ATOM, Ranker, bare, objected, subject
+from himatgen.agents.rules.ranking import VOTE_EV_PER_ATOM, Ranker, objected, subject
 from himatgen.tools.ledger import Evidence
 
 OBJECTION_EV_PER_ATOM = 0.05
@@ -13,7 +14,7 @@ QUESTION_EV_PER_ATOM = 0.01  # what answering another domain with a structure is
 RESULT_EV_PER_ATOM = 0.01  # what a revision gains by resting on a fresh result, not on a guess
 REPEAT_EV_PER_ATOM = 0.008  # for each earlier try at the same formula
 ATTEMPTS_PER_UNIT = 8  # Building is free, but not instant.
-LOOKS_PER_UNIT = 4  # ideas that are built for each that is relaxed
+BUILT_PER_UNIT = 4  # ideas that are built for each that is relaxed
 REMEMBERED_IDEAS = 12
 REVISIONS = 3
 PARENTS = 25  # the best of the portfolio, whose revisions are weighed
@@ -48,7 +49,7 @@ class Representative:
         return self._close()
 
     def _next_lead(self) -> Lead | None:
-        if not any(idea in self.me.judge.knowledge.pool for idea in self.leads):
+        if not any(idea in self.me.judge.pool.assessments for idea in self.leads):
             self._think_alone()
         if not self.leads:
             return None
@@ -72,18 +73,18 @@ class Representative:
         # The very first unit goes to the domain's own best idea, however bold it is.
         for _ in range(attempts):
             if self.left and not (self.turn.portfolio or self.results):
-                self._test_best(looks=1)
+                self._test_best(to_build=1)
         if self.left:
             for lead, misfit, shift in scouting.analogues(self.tools, self.me):
                 self.prospects.add(lead, misfit, shift)
         for _ in range(attempts):
             if self.left:
-                self._test_best(LOOKS_PER_UNIT)
+                self._test_best(BUILT_PER_UNIT)
 
-    def _test_best(self, looks: int) -> None:
-        for _ in range(looks):
+    def _test_best(self, to_build: int) -> None:
+        for _ in range(to_build):
             if lead := self._next_lead():
-                self.prospects.look_at(lead, self._preference(lead))
+                self.prospects.build(lead, self._preference(lead))
         if taken := self.prospects.take_best():
             best, name = taken
             if item := self._relax(best.lead, name):
@@ -139,7 +140,8 @@ class Representative:
         if "error" in result:
             return None
         origin, submitted = self.me.judge.origin(lead.idea), self._submit(lead.idea, result)
-        item = Evidence.from_result(result, self.turn.agent, origin, (), submitted)
+        built_by = (PACKING_TOOL,) if self.me.judge.is_packing(lead.idea) else ()
+        item = Evidence.from_result(result, self.turn.agent, origin, built_by, submitted)
         self.me.judge.learn(item)
         self.results.append((lead, item))
         if item.e_above_hull is not None and item.e_above_hull <= 2 * self.goal:

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterable
 
 from himatgen.agents.messages import Idea, Objection, Report
+from himatgen.agents.rules.judgement import bare
 from himatgen.agents.rules.priorities import CHECKS
-from himatgen.agents.rules.ranking import Ranker, bare, objected, subject
+from himatgen.agents.rules.ranking import Ranker, objected, subject
 from himatgen.crystals.chemistry import cell_formula
 
 IDEAS_PER_RESEARCHER = 3

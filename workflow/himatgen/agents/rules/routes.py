@@ -4,10 +4,9 @@ import itertools
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Literal
 
 from himatgen.agents.briefing import Template
-from himatgen.agents.messages import Edit, Idea
+from himatgen.agents.messages import Edit, Idea, Start
 from himatgen.crystals.chemistry import (
     MIXED_VALENCE,
     anions,
@@ -17,8 +16,6 @@ from himatgen.crystals.chemistry import (
     roles,
 )
 from himatgen.tools.substitution import Substitution
-
-Start = Literal["prototype", "reference", "structure"]
 
 MAX_METAL_SITES = 16
 MAX_IONIC_SITES = 30  # Open ionic frameworks cost a potential less per atom.

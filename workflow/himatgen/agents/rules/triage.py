@@ -14,7 +14,7 @@ from scipy.linalg import cho_factor, cho_solve
 from scipy.special import ndtr
 
 from himatgen.agents.messages import Idea
-from himatgen.agents.rules.first_guess import Knowledge
+from himatgen.agents.rules.first_guess import IdeaPool
 from himatgen.agents.rules.judgement import FAILED_EV_PER_ATOM
 from himatgen.crystals.chemistry import has_usual_charges
 from himatgen.tools.ledger import Evidence
@@ -54,8 +54,8 @@ def logarithm(ev_per_atom: float) -> float:
 
 
 class Triage:
-    def __init__(self, knowledge: Knowledge, evidence: Iterable[Evidence]) -> None:
-        self._knowledge = knowledge
+    def __init__(self, pool: IdeaPool, evidence: Iterable[Evidence]) -> None:
+        self._pool = pool
         self._seen: list[Features] = []
         self._residuals: list[float] = []
         self._labels: dict[str, int] = {}
@@ -81,7 +81,7 @@ class Triage:
             shared = self._shared(built, self._seen)
             mean += shared @ cho_solve(factor, self._residuals)
             variance -= (shared * cho_solve(factor, shared.T).T).sum(axis=1)
-        goal = self._knowledge.task.stability_goal_ev_per_atom
+        goal = self._pool.task.stability_goal_ev_per_atom
         low, met = (ndtr((logarithm(x) - mean) / variance**0.5) for x in (LOW_SHARE * goal, goal))
         return list((low + GOAL_WEIGHT * met).round(6))
 
@@ -90,7 +90,7 @@ class Triage:
             return np.array([self._labels.setdefault(name, len(self._labels)) for name in names])
 
         return (
-            np.array([self._knowledge.shares(item.atoms) for item in items]),
+            np.array([self._pool.shares(item.atoms) for item in items]),
             np.array([item.misfit - TYPICAL_MISFIT for item in items]),
             numbered(item.route for item in items),
             numbered(item.origin for item in items),

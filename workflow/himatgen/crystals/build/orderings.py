@@ -13,7 +13,7 @@ from pymatgen.core import Lattice, Structure
 from pymatgen.util.coord import lattice_points_in_supercell
 from scipy.special import erfc
 
-from himatgen.crystals.build.edit import element_symbol, present_element, whole_number
+from himatgen.crystals.build.edit import element_named, present_element, within
 from himatgen.crystals.geometry import (
     MAX_CANDIDATE_SITES,
     Floats,
@@ -25,8 +25,7 @@ from himatgen.crystals.geometry import (
 from himatgen.crystals.symmetry import operations, primitive
 from himatgen.errors import StructureError
 
-MAX_CELLS = 32
-MAX_ORDERINGS = 1000
+MAX_EXAMINED = 2000
 MAX_SHAPES = 64
 MAX_PATTERNS = 40_000  # over all shapes; past this they are sampled
 MAX_IMAGES = 10_000_000  # patterns times symmetry operations
@@ -206,14 +205,13 @@ def orderings(
     if problem := geometry_problem(structure):
         raise StructureError(problem)
     old = present_element(structure, element).Z
-    new = 0 if replacement is None else element_symbol(replacement).Z
+    new = 0 if replacement is None else element_named(replacement).Z
     if new == old:
         raise StructureError(f"Replacing {element} by itself changes nothing.")
-    most = min(MAX_CELLS, MAX_CANDIDATE_SITES // len(structure))
-    whole_number(cells, f"With {len(structure)} sites in the cell, `cells`", 1, most)
+    most = MAX_CANDIDATE_SITES // len(structure)
+    within(cells, f"With {len(structure)} sites in the cell, `cells`", 1, most)
     sites = structure.atomic_numbers.count(old) * cells
-    whole_number(count, f"With {sites} {element} sites in the supercell, `count`", 1, sites)
-    whole_number(limit, "`limit`", 1, MAX_ORDERINGS)
+    within(count, f"With {sites} {element} sites in the supercell, `count`", 1, sites)
     if not new and count == len(structure) * cells:
         raise StructureError("That would remove every atom. Keep at least one site.")
 
@@ -221,9 +219,7 @@ def orderings(
     may_repeat = new in (0, *structure.atomic_numbers) or len(primitive(structure)) < len(structure)
     found: list[Structure] = []
     seen: list[Floats] = []
-    for candidate in itertools.islice(
-        _ranked(structure, old, new, count, cells), 2 * MAX_ORDERINGS
-    ):
+    for candidate in itertools.islice(_ranked(structure, old, new, count, cells), MAX_EXAMINED):
         if may_repeat:
             signature = _signature(candidate)
             if seen and np.abs(seen - signature).max(axis=1).min() < 1e-4:

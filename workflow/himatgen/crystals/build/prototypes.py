@@ -21,11 +21,17 @@ if TYPE_CHECKING:
 class Prototype(Record):
     name: str
     formula: str
-    space_group: int
     bonding: Literal["metallic", "ionic"]  # ionic includes polar covalent, as in sulfides
-    sites: int  # in the primitive cell
     aliases: tuple[str, ...] = ()
     crystal: WyckoffCrystal
+
+    @property
+    def space_group(self) -> int:
+        return self.crystal.space_group
+
+    @property
+    def sites(self) -> int:
+        return len(_primitive(self.crystal))
 
     def structure(self) -> Structure:
         """A new primitive cell, with the classic compound's elements."""
@@ -41,17 +47,7 @@ def _primitive(crystal: WyckoffCrystal) -> Structure:
 def prototypes() -> dict[str, Prototype]:
     """Every structure type by name, in the order of prototypes.yaml."""
     entries = yaml.safe_load(files(__package__).joinpath("prototypes.yaml").read_bytes())
-    library = {}
-    for name, entry in entries.items():
-        crystal = WyckoffCrystal(**entry.pop("crystal"))
-        library[name] = Prototype(
-            name=name,
-            space_group=crystal.space_group,
-            sites=crystal.primitive_sites,
-            crystal=crystal,
-            **entry,
-        )
-    return library
+    return {name: Prototype(name=name, **entry) for name, entry in entries.items()}
 
 
 def prototype(name: str) -> Prototype:

@@ -12,7 +12,7 @@ from pymatgen.core import Lattice, Structure
 from scipy.linalg import block_diag, orth
 from scipy.optimize import minimize
 
-from himatgen.crystals.build.edit import element_symbol, generator, whole_number
+from himatgen.crystals.build.edit import element_named, within
 from himatgen.crystals.build.volume import composition_volume, contact_radii, with_plausible_volume
 from himatgen.crystals.geometry import (
     Floats,
@@ -218,15 +218,16 @@ def _push(
 
 def random_symmetric(counts: Mapping[str, int], space_group: int, seed: int) -> Structure:
     """A crystal with these atoms in its primitive cell and at least this symmetry."""
-    group = _group(whole_number(space_group, "The space group", 1, 230))
-    atoms = [
-        (element_symbol(symbol).Z, whole_number(count, f"The count of {symbol}", 1, MAX_ATOMS))
-        for symbol, count in counts.items()
-    ]
-    whole_number(sum(count for _, count in atoms), "The number of atoms", 1, MAX_ATOMS)
+    group = _group(space_group)
+    atoms = [(element_named(symbol).Z, count) for symbol, count in counts.items()]
+    within(sum(count for _, count in atoms), "The number of atoms", 1, MAX_ATOMS)
     kinds, amounts = zip(*sorted(atoms), strict=True)
     numbers = np.repeat(kinds, amounts)
-    rng, seating, contacts = generator(seed), _Seating(group, amounts), _contacts(numbers)
+    rng, seating, contacts = (
+        np.random.default_rng(seed),
+        _Seating(group, amounts),
+        _contacts(numbers),
+    )
     volume = composition_volume(numbers)
 
     trials: list[tuple[float, Structure]] = []

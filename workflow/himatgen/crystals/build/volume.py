@@ -17,7 +17,7 @@ from himatgen.crystals.geometry import (
 from himatgen.errors import StructureError
 
 # Cubic angstrom per atom at ionicity 0 and 1, from H to Pu. Fitted to Materials Project structures
-# within 0.1 eV/atom of the hull (CC BY 4.0; Jain et al., APL Mater. 1, 011002) by the recipe in
+# within 0.1 eV/atom of the hull (CC BY 4.0; Jain et al., APL Mater. 1, 011002) by the method in
 # tests/crystals/test_volume.py. Po to Ra have no data and take 1.1 times the element above them.
 _TABLE = """
 H:10.9:3.6 He:16.0:12.2 Li:21.3:8.3 Be:8.2:4.9 B:5.0:8.2 C:4.9:11.7 N:11.1:9.7 O:13.6:9.7

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 SETTINGS = "origin choice 2, hexagonal axes for R groups, unique axis b"
 
-_CELL_RULES = {
+_CELL_SHAPES = {
     "monoclinic": "alpha = gamma = 90",
     "orthorhombic": "all angles 90",
     "tetragonal": "a = b and all angles 90",
@@ -57,11 +57,6 @@ class WyckoffCrystal(Record):
         keys = ("element", "wyckoff", "x", "y", "z")
         return [dict(zip(keys, row, strict=True)) if isinstance(row, list) else row for row in rows]
 
-    @property
-    def primitive_sites(self) -> int:
-        conventional = sum(_multiplicity(site.wyckoff or "") for site in self.sites)
-        return conventional // len(_group(self.space_group).operations().cen_ops)
-
     def primitive(self) -> Structure:
         from pymatgen.symmetry.analyzer import SpacegroupAnalyzer
 
@@ -86,7 +81,7 @@ def from_wyckoff(
         system = group.crystal_system_str()
         raise StructureError(
             f"The cell {list(lengths)}, {list(angles)} does not fit {name}: a {system} cell "
-            f"needs {_CELL_RULES[system]} ({SETTINGS})."
+            f"needs {_CELL_SHAPES[system]} ({SETTINGS})."
         )
     if not sites:
         raise StructureError("Give at least one site.")

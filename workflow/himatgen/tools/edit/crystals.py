@@ -1,4 +1,6 @@
-"""Tools that make a child of a structure."""
+"""Changes to a crystal's elements, sites and cell."""
+
+from abc import abstractmethod
 
 from pydantic import Field
 from pymatgen.core import Structure
@@ -7,9 +9,25 @@ from himatgen.crystals.build import edit
 from himatgen.crystals.build.orderings import orderings
 from himatgen.crystals.build.volume import with_plausible_volume
 from himatgen.crystals.geometry import MAX_CANDIDATE_SITES
-from himatgen.tools.base import EditTool, Name, Triple
+from himatgen.tools.base import Cause, Name, Tool, Triple
 from himatgen.tools.budget import ToolError
 from himatgen.tools.substitution import Substitution
+from himatgen.tools.workbench import Result, Workbench
+
+
+class EditTool(Tool):
+    """Makes a child of a structure in the ledger."""
+
+    structure_id: Name
+    cause: Cause
+
+    @abstractmethod
+    def edit(self, structure: Structure) -> Structure: ...
+
+    def run(self, bench: Workbench) -> Result:
+        bench.check_cause(self.cause)
+        parent = bench.entry(self.structure_id)
+        return bench.add(self.edit(parent.cell.to_structure()), self.name, self.cause, parent)
 
 
 class SubstituteElements(EditTool):

@@ -5,15 +5,9 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 
 from himatgen.agents.briefing import Template
-from himatgen.agents.messages import Edit, Idea
-from himatgen.agents.rules.routes import Start
+from himatgen.agents.messages import Edit, Idea, Start
 from himatgen.config.tasks import Task
-from himatgen.crystals.chemistry import (
-    cell_formula,
-    charge_imbalance,
-    roles,
-    unlikeness,
-)
+from himatgen.crystals.chemistry import cell_formula, charge_imbalance, roles, unlikeness
 from himatgen.tools.substitution import Substitution
 
 RELATIVES = 6

@@ -9,7 +9,6 @@ from pymatgen.core import Composition, Structure
 
 from himatgen.config.tasks import Condition
 from himatgen.crystals.build.prototypes import prototype
-from himatgen.crystals.geometry import geometry_problem
 from himatgen.references.collection import Listing
 from himatgen.screening.novelty.form import Form
 from himatgen.screening.novelty.grade import SAME_SITES
@@ -80,9 +79,7 @@ class LookUpReferences(Tool):
             return None
         if not self.structure_type.startswith("s-"):
             return prototype(self.structure_type).structure()
-        if problem := geometry_problem(structure := bench.structure(self.structure_type)):
-            raise ToolError(problem)
-        return structure
+        return bench.sound_structure(self.structure_type)
 
     def _passing(
         self, lab: Laboratory, listings: list[Listing], like: Structure | None

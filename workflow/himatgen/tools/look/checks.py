@@ -1,4 +1,4 @@
-"""Tools that look without a potential. They are free."""
+"""What to check before a relaxation: the geometry, and whether the structure is new."""
 
 from collections import Counter
 
@@ -10,7 +10,6 @@ from himatgen.crystals.geometry import coordination_numbers, geometry_problem, s
 from himatgen.screening.reference_selection import atoms_to_evaluate
 from himatgen.screening.validate import validity_problem
 from himatgen.tools.base import Name, Tool
-from himatgen.tools.budget import ToolError
 from himatgen.tools.workbench import Result, Workbench
 
 
@@ -54,10 +53,7 @@ class FindMatches(Tool):
     structure_id: Name
 
     def run(self, bench: Workbench) -> Result:
-        own = bench.entry(self.structure_id)
-        structure = own.cell.to_structure()
-        if problem := geometry_problem(structure):
-            raise ToolError(problem)
+        own, structure = bench.entry(self.structure_id), bench.sound_structure(self.structure_id)
         relatives = {own.structure_id, own.parent if own.tool == "relax" else None}
         earlier = (
             entry.structure_id

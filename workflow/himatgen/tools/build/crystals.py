@@ -1,7 +1,7 @@
-"""Tools that start a new lineage."""
+"""Crystals from Wyckoff sites, a prototype, a reference, a CIF or a random packing."""
 
 from abc import abstractmethod
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from pydantic import Field
 from pymatgen.core import Structure
@@ -14,12 +14,14 @@ from himatgen.storage import Record
 from himatgen.tools.base import Cause, CifText, Name, Tool, Triple
 from himatgen.tools.budget import ToolError
 from himatgen.tools.laboratory import Laboratory
+from himatgen.tools.ledger import OriginKind, space_group_origin
 from himatgen.tools.workbench import Result, Workbench
 
 SpaceGroupNumber = Annotated[int, Field(ge=1, le=230)]
 
 
 class BuildTool(Tool):
+    origin_kind: ClassVar[OriginKind]
     cause: Cause
 
     @abstractmethod
@@ -29,14 +31,14 @@ class BuildTool(Tool):
     def run(self, bench: Workbench) -> Result:
         bench.check_cause(self.cause)
         structure, origin = self.build(bench.lab)
-        return bench.add(structure, self.name, self.cause, origin)
+        return bench.add(structure, self.name, self.cause, origin, kind=self.origin_kind)
 
 
 class BuildFromWyckoff(BuildTool):
     """Build the conventional cell of a space group from its symmetry-distinct sites. Settings:
     origin choice 2, hexagonal axes, unique axis b."""
 
-    name = "build_from_wyckoff"
+    name, origin_kind = "build_from_wyckoff", "space_group"
     space_group: SpaceGroupNumber
     lengths_angstrom: Triple
     angles_degrees: Triple
@@ -46,14 +48,14 @@ class BuildFromWyckoff(BuildTool):
         built = from_wyckoff(
             self.space_group, self.lengths_angstrom, self.angles_degrees, self.sites
         )
-        return built, f"space group {self.space_group}"
+        return built, space_group_origin(self.space_group)
 
 
 class BuildFromPrototype(BuildTool):
     """Build the primitive cell of a structure type from the briefing, with the elements of its
     classic compound. Follow with substitute_elements."""
 
-    name = "build_from_prototype"
+    name, origin_kind = "build_from_prototype", "prototype"
     prototype: Name
 
     def build(self, lab: Laboratory) -> tuple[Structure, str]:
@@ -64,7 +66,7 @@ class BuildFromPrototype(BuildTool):
 class BuildFromReference(BuildTool):
     """Copy a known structure as the starting point for edits."""
 
-    name = "build_from_reference"
+    name, origin_kind = "build_from_reference", "reference"
     reference_id: Name
 
     def build(self, lab: Laboratory) -> tuple[Structure, str]:
@@ -74,7 +76,7 @@ class BuildFromReference(BuildTool):
 class BuildFromCif(BuildTool):
     """Read one ordered structure from the text of a CIF."""
 
-    name = "build_from_cif"
+    name, origin_kind = "build_from_cif", "cif"
     cif: CifText
 
     def build(self, lab: Laboratory) -> tuple[Structure, str]:
@@ -90,7 +92,7 @@ class SymmetricSearch(BuildTool):
     """Draw a random, well-packed crystal that has these atoms in its primitive cell and at least
     this symmetry. Another seed gives another crystal. No potential is used."""
 
-    name = "symmetric_search"
+    name, origin_kind = "symmetric_search", "space_group"
     atoms: list[Amount] = Field(min_length=1, max_length=6)
     space_group: SpaceGroupNumber
     seed: int = Field(0, ge=0, lt=2**31)
@@ -100,4 +102,4 @@ class SymmetricSearch(BuildTool):
         if len(counts) < len(self.atoms):
             raise ToolError("Name each element once in `atoms`.")
         built = random_symmetric(counts, self.space_group, self.seed)
-        return built, f"space group {self.space_group}"
+        return built, space_group_origin(self.space_group)

@@ -2,7 +2,7 @@
 
 import itertools
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from himatgen.agents.backend import CallTool
@@ -10,9 +10,11 @@ from himatgen.agents.messages import Edit, Idea
 from himatgen.config.tasks import Task
 from himatgen.crystals.chemistry import atoms_of
 from himatgen.properties.conditions import shortfall
+from himatgen.tools.substitution import Substitution
 
 Result = dict[str, Any]
 MAX_VARIANTS = 3
+PAGE = 100
 CROWDED_ATOMS = 5000  # The hull of Si-O alone, with 20,000, takes longer than a whole search.
 # Relaxing changes a prediction, so a structure that misses a condition by less is still tried.
 MAX_SHORTFALL = 0.08
@@ -28,6 +30,22 @@ class Builder:
 
     def call(self, tool: str, **arguments: Any) -> Result:
         return self._call_tool(tool, json.dumps(arguments))
+
+    def analogues(
+        self, elements: Sequence[str], **order: str
+    ) -> Iterator[tuple[Idea, Result, str]]:
+        """Each as an idea, with its row and the id of the result that listed it."""
+        for skip in itertools.count(0, PAGE):
+            page = self.call("find_analogues", elements=elements, skip=skip, count=PAGE, **order)
+            for row in (rows := page.get("analogues", ())):
+                changes = tuple(Substitution(old=a, new=b) for a, b in row["substitute"].items())
+                host, formula = row["reference_id"], row["gives"]
+                idea = Idea(
+                    formula=formula, start="reference", template=host, substitutions=changes
+                )
+                yield idea, row, page["result_id"]
+            if len(rows) < PAGE:
+                return
 
     def variants(self, idea: Idea, cause: str) -> Iterator[Result]:
         """What `check_geometry` says of each valid way to build this idea."""

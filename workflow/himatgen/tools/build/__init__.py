@@ -1,0 +1,1 @@
+"""Tools that start a new lineage. They are free."""

@@ -1,0 +1,1 @@
+"""Tools that write to other domains. They are free."""

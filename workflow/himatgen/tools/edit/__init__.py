@@ -1,0 +1,1 @@
+"""Tools that make a child of a structure. They are free."""

@@ -1,0 +1,1 @@
+"""Tools that examine one structure without a potential. They are free."""

@@ -1,0 +1,1 @@
+"""Tools that ask the fitted predictors. They are free."""

@@ -1,0 +1,1 @@
+"""Tools that search what is already known. They are free."""
