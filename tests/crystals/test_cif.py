@@ -3,9 +3,10 @@ import pytest
 from pymatgen.core import Lattice, Structure
 from pymatgen.io.cif import CifWriter
 
-from himatgen.crystals.assemble import MAX_FILE_BYTES, MAX_READ_SITES
+from himatgen.crystals.assemble import MAX_READ_SITES
 from himatgen.crystals.build.prototypes import prototype
-from himatgen.crystals.io.cif import parse_cif
+from himatgen.crystals.io.read import parse_cif
+from himatgen.crystals.io.unpack import MAX_FILE_MB
 from himatgen.crystals.io.write import cif_text
 from himatgen.errors import StructureError
 
@@ -109,7 +110,7 @@ def test_refuses(text, cause):
 
 def test_refuses_text_past_the_limit():
     with pytest.raises(StructureError, match="20 MB"):
-        parse_cif("#" * (MAX_FILE_BYTES + 1))
+        parse_cif("#" * (MAX_FILE_MB * 10**6 + 1))
 
 
 def test_each_block_is_a_structure():

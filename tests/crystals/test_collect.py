@@ -6,15 +6,16 @@ import os
 import random
 import subprocess
 import sys
+import tarfile
 import zipfile
 
 import ase.io
 import pytest
 from ase.build import bulk
 
-from himatgen.crystals.assemble import MAX_FILE_BYTES, MAX_STRUCTURES
-from himatgen.crystals.collect import collect, input_files
+from himatgen.crystals.collect import collect, input_files, require_structure, skipped_files
 from himatgen.crystals.io import unpack
+from himatgen.crystals.io.readers import MAX_STRUCTURES
 from himatgen.errors import HimatgenError
 
 CIF = """data_salt
@@ -46,6 +47,16 @@ def zipped(members, compression=zipfile.ZIP_STORED):
     return buffer.getvalue()
 
 
+def tarred(members):
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w") as archive:
+        for name, content in members.items():
+            data = content.encode() if isinstance(content, str) else content
+            (member := tarfile.TarInfo(name)).size = len(data)
+            archive.addfile(member, io.BytesIO(data))
+    return buffer.getvalue()
+
+
 def patched(archive, offset, value):
     """Change a field of the first entry in the archive's directory."""
     at = archive.index(b"PK\x01\x02") + offset
@@ -72,14 +83,21 @@ def put(tmp_path, monkeypatch):
 
 
 def test_listing_files_loads_no_reader():
-    code = "import sys, himatgen.crystals.collect; print({'numpy', 'pymatgen'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+    code = "import sys, himatgen.crystals.collect; print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"pymatgen.core", "ase.io", "pandas", "gemmi"} & set(modules)
 
 
 def test_folders_give_only_their_structure_files(put):
     for name in ("a.cif", ".b.cif", ".git/c.cif", "__MACOSX/d.cif", "notes.txt", "x/y/E.CIF"):
         put(name, CIF)
     assert outcomes(".") == {"a.cif": "CsCl", "E.CIF": "CsCl"}
+    assert skipped_files(["."]) == {
+        ".b.cif": "hidden",
+        ".git": "hidden",
+        "__MACOSX": "hidden",
+        "notes.txt": "not in a format that is read",
+    }
     named = outcomes(".b.cif", "notes.txt")
     assert named[".b.cif"] == "CsCl" and "does not tell its format" in named["notes.txt"]
 
@@ -91,6 +109,58 @@ def test_nothing_to_read_stops_the_job(put, paths, cause):
     put("notes.txt", "")
     with pytest.raises(HimatgenError, match=cause):
         input_files(paths)
+
+
+def test_inputs_with_no_readable_structure_are_an_error(put):
+    paths = [put("list.json", "[1, 2]"), put("empty.cif", "")]
+    with pytest.raises(HimatgenError, match=r"empty\.cif: .* empty.\n  list\.json: .* no pymatgen"):
+        require_structure(paths)
+    assert require_structure([*paths, put("z.cif", CIF)]) is None
+
+
+def test_any_character_may_be_in_a_name(put):
+    names = ["a{0,1}b.cif", "q[1]*?.cif", "two\nlines.cif", "x<b>.cif"]
+    assert outcomes(*(put(name, CIF) for name in names)) == dict.fromkeys(names, "CsCl")
+
+
+@pytest.mark.parametrize(
+    "name", ["POSCAR~", "POSCAR.bak", "POSCAR.orig", "POSCAR_old", "#POSCAR#", "POSCAR.~2~"]
+)
+def test_backups_are_skipped_and_named(put, name):
+    paths = [put(name, POSCAR), put("POSCAR", POSCAR)]
+    assert list(outcomes(".")) == list(outcomes(*paths)) == ["POSCAR"]
+    assert skipped_files(["."]) == {name: "a backup of POSCAR"}
+    assert outcomes(name) == {name: "CsCl"}
+
+
+def test_a_file_that_only_shares_a_suffix_is_skipped(put):
+    others = ["a.csv", "a.db", "a.in", "a.json", "a.xml", "plot_outcar.py", "slurm-1.out"]
+    for name in others:
+        put(name, "id,cif\n1,structures/a.cif\n")
+    put("b.cif", CIF)
+    assert list(outcomes(".")) == ["b.cif"] and list(skipped_files(["."])) == others
+
+
+@pytest.mark.parametrize("name", ["a.tar", "a.tar.gz", "a.TGZ"])
+def test_tar_archives(put, name):
+    content = tarred(
+        {
+            "./b.xyz": XYZ,
+            "./run/CONTCAR.gz": gzip.compress(POSCAR.encode()),
+            "./run/POSCAR": POSCAR,
+            "./run/INCAR": "",
+        }
+    )
+    put(name, content if name == "a.tar" else gzip.compress(content))
+    assert outcomes(name) == {f"{name}/b.xyz": "CsCl", f"{name}/run/CONTCAR.gz": "CsCl"}
+    assert list(skipped_files([name])) == [f"{name}/run/INCAR", f"{name}/run/POSCAR"]
+
+
+def test_compressed_members_count_against_the_limit_of_their_archive(put, monkeypatch):
+    monkeypatch.setattr("himatgen.crystals.collect.MAX_UNPACKED_MB", 1)
+    padded = gzip.compress((CIF + "#" * 600_000).encode())
+    found = outcomes(put("a.zip", zipped({f"{n}.cif.gz": padded for n in range(3)})))
+    assert [text[:27] for text in found.values()] == ["CsCl", "CsCl", "The archive unpacks to more"]
 
 
 def test_names_are_short_and_do_not_depend_on_order(put, tmp_path):
@@ -133,6 +203,10 @@ def test_disorder_is_kept(put):
         ("a.cif", CIF, CIF.replace("'P 1'", "'P 1"), "line 24"),
         ("a.cif", CIF, CIF.replace(".5 1", ".5"), "not valid CIF"),
         ("a.cif", CIF, CIF + "_cell_length_a 5\n", "twice"),
+        ("a.vasp", POSCAR, POSCAR.replace("Cs", "Qq"), "In structure 2: Line 6"),
+        ("a.vasp", POSCAR, POSCAR.replace("1 1", "1 2"), "an atom's position"),
+        ("a.vasp", POSCAR, POSCAR.replace("0 4 0", "0 4"), "Line 4"),
+        ("a.vasp", POSCAR, POSCAR[:20], "Line 5"),
         ("a.xyz", XYZ, XYZ.replace("Cs", "Qq"), "In frame 2"),
         ("a.xyz", XYZ, "3" + XYZ[1:], "fewer than 3"),
         ("a.xyz", XYZ, "1" + XYZ[1:], "more than 1"),
@@ -173,6 +247,11 @@ def test_mattergen_output_counts_each_crystal_once(put, tmp_path):
         "generated_crystals_cif.zip/tmp/gen_0.cif": "NaCl",
         "generated_crystals_cif.zip/tmp/gen_1.cif": "Mg",
     }
+    every = sorted((tmp_path / "out").iterdir())
+    assert outcomes(*every) == outcomes("out")
+    assert list(skipped_files(every)) == ["generated_crystals.extxyz", "generated_trajectories.zip"]
+    packed = outcomes(put("out.tar", tarred({path.name: path.read_bytes() for path in every})))
+    assert [packed[f"out.tar/generated_crystals.extxyz#{n}"] for n in (1, 2)] == ["NaCl", "Mg"]
     (tmp_path / "out/generated_crystals_cif.zip").unlink()
     assert list(outcomes("out").values()) == ["NaCl", "Mg"]
     renamed = put("steps.zip", steps), put("gen_0.extxyz", XYZ * 3)
@@ -204,7 +283,7 @@ def test_a_bad_member_costs_only_itself(put, tmp_path):
         "empty.cif": "empty",
         "inner.zip": "inside an archive",
         "locked.cif": "encrypted",
-        "twice.cif.gz": "compressed twice",
+        "twice.cif.gz": "CsCl",
     }
     assert list(found) == [f"a.zip/{name}" for name in expected]
     assert all(text in found[f"a.zip/{name}"] for name, text in expected.items())
@@ -228,9 +307,10 @@ REFUSED = {
     "larger than 20 MB": ("a.zip", patched(ONE, 24, (10**8).to_bytes(4, "little"))),
     "CRC": ("a.zip", patched(zipped({"a.cif": CIF * 99}, zipfile.ZIP_DEFLATED), 24, b"\x09\0")),
     "not by Deflate": ("a.zip", zipped({"a.cif": CIF}, zipfile.ZIP_BZIP2)),
-    "holds no file named": ("a.zip", zipped({"notes.txt": ""})),
-    "Only ZIP": ("POSCAR.tar.gz", b""),
-    "20 MB": ("a.cif.gz", gzip.compress(b" " * (MAX_FILE_BYTES // 10)) * 1000),
+    "holds no structure file": ("a.zip", zipped({"notes.txt": ""})),
+    "Only ZIP": ("POSCAR.7z", b""),
+    "does not end": ("a.tar", tarred({"a.cif": CIF, "b.cif": CIF})[:1100]),
+    "20 MB": ("a.cif.gz", gzip.compress(b" " * 2_000_000) * 1000),
     "10000 structures": ("a.cif", "data_a\n" * (MAX_STRUCTURES + 1)),
     "more than 10000": ("a.xyz", "1\n\nH 0 0 0\n" * (MAX_STRUCTURES + 1)),
 }
@@ -248,7 +328,7 @@ def test_archive_limits(put, monkeypatch, tmp_path):
     put("a.zip", zipped({"a.cif": CIF, "b.cif": CIF}))
     put("b.zip", zipped({"a.cif": CIF, "b.cif": CIF, "c.cif": CIF}))
     with (tmp_path / "c.zip").open("wb") as file:
-        file.truncate(unpack.MAX_ARCHIVE_BYTES + 1)
+        file.truncate(250_000_001)
     first, second, many, large = outcomes(".").values()
     assert first == second == "CsCl"
     assert "more than 2 members" in many and "larger than 250 MB" in large

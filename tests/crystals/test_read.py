@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from pymatgen.core import Composition
 
-from himatgen.crystals.assemble import MAX_FILE_BYTES
 from himatgen.crystals.io.read import read_structures
 from himatgen.errors import StructureError
 
@@ -12,6 +11,9 @@ CELL = "4 0 0\n0 4 0\n0 0 4\n"
 POSCAR = f"title\n1.0\n{CELL}Cs Cl\n1 1\nDirect\n0 0 0\n0.5 0.5 0.5\n"
 CARTESIAN = "\n{}\n2 0 0\n0 2 0\n0 0 2\nCs Cl\n1 1\nCartesian\n0 0 0\n1 1 1\n"
 XYZ = '2\nLattice="4 0 0 0 4 0 0 0 4" Properties=species:S:1:pos:R:3\nCs 0 0 0\nCl 2 2 2\n'
+FORCES_FIRST = (
+    XYZ.replace(":pos", ":forces:R:3:pos").replace("Cs", "Cs 1 0 0").replace("Cl", "Cl -1 0 0")
+)
 
 
 @pytest.fixture
@@ -35,7 +37,15 @@ def read(tmp_path):
         ("POSCAR", CARTESIAN.format("2")),
         ("POSCAR", CARTESIAN.format("-64")),
         ("POSCAR", CARTESIAN.format("2 2 2")),
+        ("POSCAR", POSCAR + "Lattice velocities and vectors\n1\n" + CELL * 2 + "\n" + CELL),
+        ("POSCAR", POSCAR + "Cartesian\n0 0 0\n0 0 0\n\nmade by hand\n"),
+        ("POSCAR.orig", POSCAR),
         ("a.extxyz", XYZ),
+        ("a.extxyz", XYZ.upper()),
+        ("a.extxyz", XYZ.replace("Lattice", "lattice=B2 Lattice")),
+        ("a.extxyz", FORCES_FIRST),
+        ("a.extxyz", FORCES_FIRST.lower()),
+        ("a.extxyz", XYZ.replace("species:S", "Z:I").replace("Cs", "55").replace("Cl", "17")),
         ("a.xyz", "\ufeff" + XYZ.replace("\n", "\r\n")),
     ],
 )
@@ -67,6 +77,7 @@ def test_frames_after_a_blank_line_are_read(read):
         ("POSCAR", POSCAR.encode("utf-16"), "not UTF-8"),
         ("a.xyz", "1\nargon\nAr 0 0 0\n", "not a crystal"),
         ("a.xyz", XYZ.replace(" Prop", ' pbc="T T F" Prop'), "not a crystal"),
+        ("a.xyz", XYZ.replace(" Prop", ' PBC="T T F" Prop'), "not a crystal"),
         ("a.xyz", XYZ.replace(":pos:", ":forces:"), "no positions"),
         ("a.xyz", XYZ.replace("Cl 2 2 2\n", ""), "fewer than 2 atoms"),
         ("a.xyz", XYZ + XYZ.replace("Cs", "Qq"), "In frame 2"),
@@ -95,7 +106,7 @@ def test_refuses_a_missing_or_oversized_file(tmp_path):
     with pytest.raises(StructureError, match="cannot be opened"):
         read_structures(path)
     with path.open("wb") as file:
-        file.truncate(MAX_FILE_BYTES + 1)
+        file.truncate(20_000_001)
     with pytest.raises(StructureError, match="20 MB"):
         read_structures(path)
 

@@ -1,7 +1,9 @@
 import shutil
 import subprocess
 import sys
+import zipfile
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -239,6 +241,62 @@ def test_unreadable_files_stop_the_run_by_name(folder):
         load(folder)
 
 
+def test_every_format_and_archive_in_a_folder_gives_references(folder):
+    PHASES["nitride"].to(folder / "a.res")
+    with zipfile.ZipFile(folder / "more.zip", "w") as archive:
+        archive.writestr("b.json", PHASES["nitride"].to_json())
+        archive.writestr("README", "Made in 2024, by 3 of us.")
+    for name in ("POSCAR", "CONTCAR", "POSCAR~"):
+        (folder / name).write_text(PHASES["nitride"].to(fmt="poscar"))
+    for name in ("KPOINTS", "DOSCAR", "figure.png"):
+        (folder / name).write_text("4 4 4\n0 0 0\n")
+    (folder / "energies.csv").write_text("id,a,b,c\nx,1,2,3\ny,4,5,6\n")
+    expected = ["CONTCAR", "POSCAR", "a.res", "deep/nitride.cif", "more.zip/b.json"]
+    assert load(folder).with_formula("NaN") == expected
+    assert load(folder / "more.zip").with_formula("NaN") == ["more.zip/b.json"]
+
+
+@pytest.mark.parametrize(
+    "name, content",
+    [
+        ("nitride.txt", PHASES["nitride"].to(fmt="poscar")),
+        ("nitride.yaml", PHASES["nitride"].to(fmt="yaml")),
+        ("nitride.cif.bak", "data_nitride"),
+        ("nitride.json", '{"cell":[[4,0,0],[0,4,0],[0,0,4]]}'),
+        ("nitride.pickle", "\0"),
+        ("nitride.7z", "7z"),
+    ],
+    ids=lambda value: value[:15],
+)
+def test_a_file_that_may_hold_a_structure_stops_the_run(folder, name, content):
+    (folder / name).write_text(content)
+    assert folder / name in source_files(config(folder))
+    with pytest.raises(HimatgenError, match=f"\n  {name}: "):
+        load(folder)
+    (folder / name).unlink()
+    with zipfile.ZipFile(folder / "more.zip", "w") as archive:
+        archive.writestr(name, content)
+    with pytest.raises(HimatgenError, match=f"\n  more.zip/{name}: "):
+        load(folder)
+
+
+def test_a_skewed_row_is_reduced_and_leaves_the_others_alone(from_table):
+    skewed = {
+        "material_id": "skewed",
+        "lattice": (4.0 * np.array([1, 0, 0, 300, 1, 0, 200, 100, 1])).tolist(),
+        "frac_coords": [0, 0, 0, 0.5, 0.5, 0.5],
+    }
+    collection = from_table([ROWS[2] | skewed, *ROWS])
+    assert collection.get("skewed").to_structure().lattice.abc == pytest.approx((4, 4, 4))
+    assert collection.get("skewed").to_structure().matches(PHASES["nitride"])
+    assert collection.get("sodium") == Reference.from_structure("sodium", PHASES["sodium"])
+
+
+def test_an_unknown_source_is_refused_with_the_choices(tmp_path):
+    with pytest.raises(HimatgenError, match=r"no source 'oqmd'\. Choose from bundled, file"):
+        load_collection(ReferencesConfig(source="oqmd"), [SYSTEM], tmp_path)
+
+
 def test_a_disordered_element_gives_no_hull(folder):
     (folder / "deep" / "sodium.cif").write_text(cif_text(cubic({"Na": 0.9}, "Na"), "sodium"))
     assert "no ordered elemental phase of Na" in coverage_problem(load(folder), SYSTEM)
@@ -249,9 +307,9 @@ def test_a_wrong_path_stops_with_the_remedy(tmp_path):
         source_files(config(tmp_path / "absent"))
     with pytest.raises(HimatgenError, match="holds no structure file"):
         source_files(config(tmp_path))
-    (tmp_path / "known.csv").write_text("material_id\n")
+    (tmp_path / "known.txt").write_text("material_id\n")
     with pytest.raises(HimatgenError, match="as a Parquet table"):
-        load(tmp_path / "known.csv")
+        load(tmp_path / "known.txt")
 
 
 def test_the_snakefile_can_import_it_without_the_readers():

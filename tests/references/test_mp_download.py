@@ -17,8 +17,6 @@ from himatgen.references.dft_hull import hull_distances
 from himatgen.references.load import load_collection
 from himatgen.references.sources import mp_download
 
-CUT = 100_000
-
 
 def entry(species, energy, correction=0.0):
     structure = Structure(Lattice.cubic(4), species, [[0, 0, 0], [0.5, 0.5, 0.25]])
@@ -37,35 +35,27 @@ ENTRIES = [
 
 @pytest.fixture(scope="module")
 def archive():
-    """Written by pandas, as the published file is, and padded so that a cut falls in its body."""
+    """Written by pandas, as the published file is."""
     frame = pd.DataFrame(
-        [(name, item.as_dict() | {"data": {"text": "x" * 50_000}}) for name, item in ENTRIES],
+        [(name, item.as_dict()) for name, item in ENTRIES],
         columns=["material_id", "entry"],
     )
     frame.to_json(text := io.StringIO())
-    return gzip.compress(text.getvalue().encode(), compresslevel=0)
+    return gzip.compress(text.getvalue().encode())
 
 
 class Host:
     """Serves one file. `script` holds what goes wrong with the next requests."""
 
     def __init__(self, body):
-        self.body, self.script, self.starts = body, [], []
+        self.body, self.script, self.paths = body, [], []
 
     def __call__(self, request):
-        start = int(request.headers.get("Range", "bytes=0-")[6:-1])
-        self.starts.append(start)
+        self.paths.append(request.path)
         fault = self.script.pop(0) if self.script else None
         if isinstance(fault, int):
-            return fault, {"Retry-After": 0}, b"not the file"
-        if start >= len(self.body):
-            return 416, {}, b""
-        if fault == "no range":
-            start = 0
-        rest, size = self.body[start:], len(self.body)
-        headers = {"Content-Range": f"bytes {start}-{size - 1}/{size}"} if start else {}
-        headers["Content-Length"] = len(rest)
-        return 206 if start else 200, headers, rest[:CUT] if fault == "cut" else rest
+            return fault, {}, b"not the file"
+        return 200, {"Content-Length": len(self.body)}, self.body[:99] if fault else self.body
 
 
 @pytest.fixture
@@ -73,8 +63,14 @@ def host(serve, archive, monkeypatch, tmp_path):
     monkeypatch.setattr(mp_download, "MD5", hashlib.md5(archive).hexdigest())
     monkeypatch.setattr(mp_download, "BATCH_ROWS", 2)
     host = Host(archive)
-    config = ReferencesConfig(source="mp-download", url=f"{serve(host)}/files/1")
-    host.load = lambda system=("Li", "O"): load_collection(config, [system], tmp_path)
+    host.url = serve(host)
+    monkeypatch.setattr(mp_download, "URLS", (f"{host.url}/first", f"{host.url}/second"))
+    monkeypatch.setattr("pooch.core.time.sleep", lambda seconds: None)
+
+    def load(system=("Li", "O"), url=None):
+        return load_collection(ReferencesConfig(source="mp-download", url=url), [system], tmp_path)
+
+    host.load = load
     host.file = tmp_path / "references" / "mp-download" / mp_download.FILE_NAME
     host.file.parent.mkdir(parents=True)
     return host
@@ -92,45 +88,40 @@ def test_the_file_becomes_a_dated_table_and_is_fetched_once(host, monkeypatch):
     assert collection.info.date == "2023-02-07"
     assert len(pd.read_parquet(collection.info.whole_table)) == 5
     assert host.load().info == collection.info
-    assert host.starts == [0]
+    assert host.paths == ["/first"]
     assert not host.file.exists()
 
 
-@pytest.mark.parametrize("second", ["cut", "no range", 429])
-def test_a_cut_download_is_resumed(host, second):
-    host.script = ["cut", second]
+@pytest.mark.parametrize("fault", ["cut", 202, 429])
+def test_a_failed_download_is_tried_again(host, fault):
+    host.script = [fault, fault]
     assert host.load().info.references == 4
-    assert host.starts[0] == 0 < host.starts[1] <= CUT
+    assert host.paths == ["/first"] * 3
 
 
-@pytest.mark.parametrize("status", [202, 404])
-def test_a_later_run_resumes_what_a_failed_one_left(host, status):
-    host.script = ["cut", status]
-    with pytest.raises(HimatgenError, match=rf"{status}.*\nRun again to resume"):
-        host.load()
-    kept = host.file.stat().st_size
+def test_the_second_address_serves_where_the_first_is_blocked(host):
+    host.script = [403] * 3
     assert host.load().info.references == 4
-    assert host.starts[-1] == kept > 0
+    assert host.paths[-2:] == ["/first", "/second"]
 
 
-def test_a_wrong_checksum_stops_and_keeps_nothing(host, archive):
+def test_a_mirror_with_a_wrong_checksum_stops_and_keeps_nothing(host, archive):
     host.body = archive[:-1] + b"?"
-    with pytest.raises(HimatgenError, match="MD5 checksum"):
-        host.load()
-    assert not list(host.file.parent.glob("2023*"))
+    with pytest.raises(HimatgenError, match=r"(?s)MD5 hash.*copy it to"):
+        host.load(url=f"{host.url}/mirror")
+    assert set(host.paths) == {"/mirror"}
+    assert {path.name for path in host.file.parent.iterdir()} <= {".lock"}
 
 
-def test_a_damaged_file_of_full_length_is_replaced_by_the_next_run(host, archive):
-    host.file.write_bytes(archive[::-1])
-    with pytest.raises(HimatgenError, match="MD5 checksum"):
-        host.load()
+def test_a_damaged_file_in_the_cache_is_replaced(host, archive):
+    host.file.write_bytes(archive[:99])
     assert host.load().info.references == 4
 
 
 def test_a_file_copied_into_the_cache_needs_no_network(host, archive):
     host.file.write_bytes(archive)
     assert host.load().info.references == 4
-    assert host.starts == []
+    assert host.paths == []
 
 
 def test_hull_distances_agree_with_pymatgen():

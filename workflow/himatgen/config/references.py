@@ -1,6 +1,6 @@
 """The settings under `references`."""
 
-from typing import Literal, Self
+from typing import Self
 
 from pydantic import model_validator
 
@@ -9,7 +9,7 @@ from himatgen.storage import Record
 
 
 class ReferencesConfig(Record):
-    source: Literal["bundled", "file", "mp-api", "mp-download"] = "bundled"
+    source: Text = "bundled"  # a name in `references.sources.SOURCES`
     path: Text | None = None
     extra: Paths = ()
     url: Url | None = None
@@ -20,6 +20,6 @@ class ReferencesConfig(Record):
             raise ValueError("`source: file` needs `path`: a Parquet table or a folder")
         if self.source != "file" and self.path is not None:
             raise ValueError("`path` is only read with `source: file`; set that, or `path: null`")
-        if self.url is not None and not self.source.startswith("mp-"):
-            raise ValueError("`url` is only read with `source: mp-api` or `mp-download`")
+        if self.url is not None and self.source in ("bundled", "file"):
+            raise ValueError("`url` is only read with an online source, such as `mp-download`")
         return self

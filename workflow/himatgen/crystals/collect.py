@@ -5,23 +5,28 @@ The Snakefile imports this module, so the readers are imported only when they ar
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from himatgen.crystals.io import formats
-from himatgen.crystals.io.inputs import input_files, short_names
-from himatgen.errors import StructureError
+from himatgen.crystals.io.inputs import SEE_FORMATS, input_files, listed, short_names, survey
+from himatgen.crystals.io.selection import MATTERGEN_STEPS, MATTERGEN_ZIP, skipped
+from himatgen.crystals.io.unpack import File, content, members
+from himatgen.errors import HimatgenError, StructureError
 
 if TYPE_CHECKING:
     from pymatgen.core import Structure
 
-__all__ = ["Found", "collect", "input_files"]
+__all__ = ["Found", "collect", "found_in", "input_files", "require_structure", "skipped_files"]
 
-_TRAJECTORY = (
+MAX_UNPACKED_MB = 1000
+_TOO_LARGE = f"The archive unpacks to more than {MAX_UNPACKED_MB} MB. Split it."
+_DENOISING = (
     "This is named like MatterGen's record of denoising steps, which are not candidates. Give "
-    f"{formats.MATTERGEN_ZIP} instead, or rename it if it holds finished crystals."
+    f"{MATTERGEN_ZIP} instead, or rename it if it holds finished crystals."
 )
 
 
@@ -35,9 +40,37 @@ def collect(paths: Sequence[str | Path]) -> Iterator[Found]:
     """One entry for each structure or fault, with the same names whatever the order of `paths`."""
     files = input_files(paths)
     names = short_names(files)
+    return found_in({file: names[file] for file in files})
+
+
+def skipped_files(paths: Sequence[str | Path], references: bool = False) -> dict[str, str]:
+    """The name of each file or member that is passed over, with the reason. Loads no reader."""
+    read, passed_over = survey(paths, references)
+    names = short_names([*read, *passed_over])
+    reasons = {names[path]: why for path, why in passed_over.items()}
+    for file in map(File.on_disk, read):
+        if file.is_archive:
+            with suppress(StructureError):  # It is not passed over: it gets a row.
+                for member, why in skipped(members(file), references=references).items():
+                    reasons[f"{names[file.path]}/{member.path}"] = why
+    return reasons
+
+
+def require_structure(paths: Sequence[str | Path]) -> None:
+    """Raise unless a structure can be read. Reading ends with the first that can."""
+    faults = []
+    for found in collect(paths):
+        if found.structure is not None:
+            return
+        faults.append(f"{found.source}: Unreadable: {found.problem}")
+    raise HimatgenError(f"No structure could be read.{listed(faults)}")
+
+
+def found_in(names: Mapping[Path, str], references: bool = False) -> Iterator[Found]:
+    """The entries of these files, each under a name of its own that starts with its file's."""
     copies: dict[str, int] = {}
-    for file in files:
-        for found in _in_file(file, names[file]):
+    for path, name in names.items():
+        for found in _in_file(File.on_disk(path), name, references):
             # An archive can hold two members of one name.
             source = found.source
             while source in copies:
@@ -47,39 +80,54 @@ def collect(paths: Sequence[str | Path]) -> Iterator[Found]:
             yield found._replace(source=source)
 
 
-def _in_file(file: Path, source: str) -> Iterator[Found]:
-    from himatgen.crystals.io.unpack import archive_members, file_bytes
-
-    if formats.is_trajectory_archive(file):
-        yield Found(source, None, _TRAJECTORY)
-    elif formats.is_archive(file):
-        try:
-            members = archive_members(file)
-        except StructureError as error:
-            yield Found(source, None, str(error))
-            return
-        for name, load in members:
-            yield from _in_content(Path(name), f"{source}/{name}", load)
-    else:
-        yield from _in_content(file, source, partial(file_bytes, file))
-
-
-def _in_content(name: Path, source: str, load: Callable[[], bytes]) -> Iterator[Found]:
-    from himatgen.crystals.io.read import readings
+def _in_file(file: File, source: str, references: bool) -> Iterator[Found]:
+    from himatgen.crystals.io.read import readings, required_format
 
     try:
-        if formats.is_archive(name):
-            raise StructureError("This is an archive inside an archive. Unpack the outer one.")
-        kind = formats.required_format(name)
-        content = load()
-        if formats.is_trajectory(name, content):
-            raise StructureError(_TRAJECTORY)
-        parts = readings(kind, content)
+        parts = _members_to_read(file, references) if file.is_archive else [file]
     except StructureError as error:
-        parts = [error]
-    for number, part in enumerate(parts, start=1):
-        label = source if len(parts) == 1 else f"{source}#{number}"
-        if isinstance(part, StructureError):
-            yield Found(label, None, str(part))
+        yield Found(source, None, str(error))
+        return
+    unpacked = 0
+    for part in parts:
+        name = source if part is file else f"{source}/{part.path}"
+        # Compressed members can hold far more than the archive declares.
+        if unpacked > MAX_UNPACKED_MB * 10**6:
+            yield Found(name, None, _TOO_LARGE)
+            continue
+        try:
+            if part.is_archive:
+                raise StructureError("This is an archive inside an archive. Unpack the outer one.")
+            kind = required_format(part)
+            unpacked += (most := kind.max_mb * 10**6 if part.compression else 0)
+            data = content(part, kind.max_mb)
+            unpacked += len(data) - most
+            if re.fullmatch(r"gen_\d+\.extxyz", part.plain_name) and data.count(b"Lattice=") > 1:
+                raise StructureError(_DENOISING)
+        except StructureError as error:
+            yield Found(name, None, str(error))
+            continue
+        yield from _numbered(name, readings(kind, data))
+
+
+def _members_to_read(archive: File, references: bool) -> list[File]:
+    if archive.path.name.startswith(Path(MATTERGEN_STEPS).stem):
+        raise StructureError(_DENOISING)
+    every = members(archive)
+    passed_over = skipped(every, references=references)
+    parts = [member for member in every if member not in passed_over]
+    if not parts and not references:
+        raise StructureError(f"The archive holds no structure file. {SEE_FORMATS}")
+    if sum(part.member_size or 0 for part in parts) > MAX_UNPACKED_MB * 10**6:
+        raise StructureError(_TOO_LARGE)
+    return parts
+
+
+def _numbered(name: str, readings: Iterator[Structure | StructureError]) -> Iterator[Found]:
+    first = list(islice(readings, 2))
+    for number, reading in enumerate(chain(first, readings), start=1):
+        label = f"{name}#{number}" if len(first) > 1 else name
+        if isinstance(reading, StructureError):
+            yield Found(label, None, str(reading))
         else:
-            yield Found(label, part, None)
+            yield Found(label, reading, None)

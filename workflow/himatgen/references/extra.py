@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from himatgen.crystals.assemble import ELEMENTS
-from himatgen.crystals.io.formats import structure_format
+from himatgen.references.paths import is_table
 from himatgen.references.rows import Part, Scope, merged
 from himatgen.references.sources.files import path_part
 from himatgen.references.table import BATCH_ROWS, COLUMNS, HULL_COLUMNS, TABLE_SCHEMA, lowest_stored
@@ -19,7 +19,7 @@ def extra_part(text: str) -> Part:
     """Every structure under the path. Ids start with its name, which keeps several paths apart."""
     part = path_part(text, "references.extra", Scope([sorted(ELEMENTS)]))
     path = Path(text).expanduser()
-    prefix = "extra/" if path.is_file() and structure_format(path) else f"extra/{part.name}/"
+    prefix = "extra/" if path.is_file() and not is_table(path) else f"extra/{part.name}/"
     ids = pa.array([prefix + name for name in part.rows["reference_id"].to_pylist()], pa.string())
     return Part(part.name, part.rows.set_column(0, "reference_id", ids))
 

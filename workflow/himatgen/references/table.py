@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from ase.data import chemical_symbols
+from pymatgen.core import Structure
 from pymatgen.core.composition import Composition, reduce_formula
 
 from himatgen.crystals import assemble
@@ -83,7 +84,7 @@ def _columns(path: Path, schema: pa.Schema) -> list[str]:
 
 
 def _contents(species: pa.Array) -> list[dict[str, int]]:
-    """Each row's atoms by element. What is no element is left for `_check_row` to name."""
+    """Each row's atoms by element. What is no element is left for `_checked_row` to name."""
     numbers = pc.list_flatten(species).fill_null(0).to_numpy().astype(np.int64)
     valid = (numbers >= 1) & (numbers <= len(assemble.ELEMENTS))
     owners = pc.list_parent_indices(species).to_numpy()
@@ -95,13 +96,14 @@ def _contents(species: pa.Array) -> list[dict[str, int]]:
 
 def _rows(path: Path, batch: pa.RecordBatch, contents: list[dict[str, int]]) -> pa.RecordBatch:
     sites = np.array([sum(atoms.values()) for atoms in contents])
+    geometry = ("lattice", "frac_coords")
     lattice, positions = (
         pc.list_flatten(batch[name]).cast(pa.float64()).to_numpy(zero_copy_only=False)
-        for name in ("lattice", "frac_coords")
+        for name in geometry
     )
     if not _sound(batch, sites, lattice, positions):
-        for row in batch.select(COLUMNS).to_pylist():
-            _check_row(path, row)
+        rows = [_checked_row(path, row) for row in batch.select(COLUMNS).to_pylist()]
+        lattice, positions = (np.concatenate([row[name] for row in rows]) for name in geometry)
     formulas = (reduce_formula(atoms)[0] for atoms in contents)
     columns = {
         "reference_id": batch["material_id"].cast(pa.string()),
@@ -125,24 +127,21 @@ def _rows(path: Path, batch: pa.RecordBatch, contents: list[dict[str, int]]) -> 
 
 
 def _sound(batch: pa.RecordBatch, sites: Any, lattice: Any, positions: Any) -> bool:
-    """The tests of `_check_row`, on all rows at once."""
+    """The tests of `_checked_row`, on all rows at once."""
     sizes = {"species": sites, "lattice": 9, "frac_coords": 3 * sites}
     if any(batch[name].null_count for name in COLUMNS) or any(
         (pc.list_value_length(batch[name]).to_numpy() != size).any() for name, size in sizes.items()
     ):
         return False
-    cells = lattice.reshape(-1, 3, 3)
-    lengths = np.linalg.norm(cells, axis=2)
     return bool(
         1 <= sites.min() <= sites.max() <= assemble.MAX_READ_SITES
         and np.isfinite(positions).all()
-        and lengths.min() >= assemble.MIN_LENGTH_ANGSTROM
-        and lengths.max() <= assemble.MAX_LENGTH_ANGSTROM
-        and (abs(np.linalg.det(cells)) >= 1e-4 * lengths.prod(axis=1)).all()
+        and assemble.is_plain(lattice.reshape(-1, 3, 3))
     )
 
 
-def _check_row(path: Path, row: dict[str, Any]) -> None:
+def _checked_row(path: Path, row: dict[str, Any]) -> dict[str, Any]:
+    """The row's cell and positions, in a reduced basis if its own is extremely skewed."""
     try:
         if any(value is None for value in row.values()) or None in row["species"]:
             raise StructureError("A value is missing.")
@@ -155,8 +154,13 @@ def _check_row(path: Path, row: dict[str, Any]) -> None:
             )
         if not np.isfinite(np.array(row["frac_coords"], dtype=float)).all():
             raise StructureError("A coordinate is not a finite number.")
-        assemble.checked_lattice(np.array(row["lattice"], dtype=float).reshape(3, 3))
+        cell = assemble.checked_lattice(np.array(row["lattice"], dtype=float).reshape(3, 3))
     except StructureError as error:
         raise HimatgenError(
             f"Cannot read the row {row['material_id']} of {path}. {error} Correct or remove it."
         ) from None
+    if assemble.is_plain(cell):
+        return row
+    positions = np.reshape(row["frac_coords"], (-1, 3))
+    reduced = assemble.unskewed(Structure(cell, row["species"], positions))
+    return {"lattice": reduced.lattice.matrix.ravel(), "frac_coords": reduced.frac_coords.ravel()}

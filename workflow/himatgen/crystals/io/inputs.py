@@ -2,55 +2,84 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
-from himatgen.crystals.io import formats
+from himatgen.crystals.io.selection import is_hidden, skipped
+from himatgen.crystals.io.unpack import File, printable
 from himatgen.errors import HimatgenError
 
-_WANTED = f"{formats.ACCEPTED}, or a ZIP archive of them"
+SEE_FORMATS = "docs/reference/files.md lists the formats and their file names."
 
 
-def input_files(paths: Sequence[str | Path]) -> list[Path]:
-    """Absolute paths, each file once, in an order that does not depend on that of `paths`."""
-    files: list[Path] = []
+class Survey(NamedTuple):
+    """Absolute paths, each file once, in an order that does not depend on that of the input."""
+
+    read: list[Path]
+    skipped: dict[Path, str]  # with the reason
+
+
+def survey(paths: Sequence[str | Path], references: bool = False) -> Survey:
+    named, found = set[Path](), set[Path]()
     for given in paths:
         path = Path(given).expanduser().absolute()
         try:
             if not given or not path.exists():
                 raise HimatgenError(
-                    f"'{given}' does not exist. Give a structure file ({_WANTED}) or a folder. "
+                    f"'{given}' does not exist. Give a structure file, an archive or a folder. "
                     f"A relative path starts from {Path.cwd()}."
                 )
             # Links keep their names, which are what the user sees; only `..` has to go.
             path = path.resolve() if path.name == ".." else path
             path = path.parent.resolve() / path.name if ".." in path.parts else path
-            files += _within(path, frozenset()) if path.is_dir() else [path]
+            if path.is_dir():
+                found.update(_within(path, frozenset()))
+            else:
+                named.add(path)
         except OSError as error:
             raise HimatgenError(
                 f"Cannot read {error.filename}: {error.strerror}. Make it readable, or name the "
-                "files to screen one by one."
+                "files one by one."
             ) from None
-    if not files:
+    files = [File.on_disk(path) for path in sorted(named | found)]
+    reasons = {file.path: why for file, why in skipped(files, named, references).items()}
+    # Unlike Path.resolve, realpath does not raise on a link to itself.
+    unique = {os.path.realpath(f.path): f.path for f in files[::-1] if f.path not in reasons}
+    return Survey(sorted(unique.values()), reasons)
+
+
+def input_files(paths: Sequence[str | Path]) -> list[Path]:
+    """The files whose content decides what is screened."""
+    read, passed_over = survey(paths)
+    if not read:
+        names = short_names(passed_over)
         raise HimatgenError(
             f"There is no structure file in {', '.join(map(str, paths)) or 'the input'}. "
-            f"Files must be named {_WANTED}."
+            + SEE_FORMATS
+            + listed(f"{names[path]}: {why}" for path, why in passed_over.items())
         )
-    # Unlike Path.resolve, realpath does not raise on a link to itself.
-    unique = {os.path.realpath(file): file for file in sorted(files, reverse=True)}
-    return sorted(unique.values())
+    return read
 
 
-def short_names(files: Sequence[Path]) -> dict[Path, str]:
+def listed(lines: Iterable[str], most: int = 20) -> str:
+    """Indented lines to end a message with."""
+    shown = list(lines)
+    if len(shown) > most:
+        shown[most:] = [f"and {len(shown) - most} more"]
+    return "".join(f"\n  {line}" for line in shown)
+
+
+def short_names(files: Iterable[Path]) -> dict[Path, str]:
     """Each file's name, with the fewest folders before it that no other file shares."""
     names: dict[Path, str] = {}
-    depth = 0
-    while rest := [file for file in dict.fromkeys(files) if file not in names]:
+    rest, depth = list(dict.fromkeys(files)), 0
+    while rest := [file for file in rest if file not in names]:
         depth += 1
         endings = Counter(file.parts[-depth:] for file in rest)
         for file in rest:
             if endings[ending := file.parts[-depth:]] == 1:
-                names[file] = formats.printable(os.fsencode(Path(*ending).as_posix()))
+                names[file] = printable(Path(*ending))
     return names
 
 
@@ -58,11 +87,8 @@ def _within(folder: Path, ancestors: frozenset[Path]) -> Iterator[Path]:
     # Path.rglob would pass over linked and unreadable folders without a word.
     if folder.resolve() in ancestors:
         return
-    entries = [entry for entry in folder.iterdir() if not formats.is_hidden(entry.name)]
-    # MatterGen writes the same crystals twice, and counting both would halve every rate.
-    twin = folder / formats.MATTERGEN_XYZ if folder / formats.MATTERGEN_ZIP in entries else None
-    for entry in entries:
-        if entry.is_dir():
+    for entry in folder.iterdir():
+        if not is_hidden(entry.name) and entry.is_dir():
             yield from _within(entry, ancestors | {folder.resolve()})
-        elif entry != twin and formats.may_hold_candidates(entry):
+        else:
             yield entry

@@ -1,34 +1,45 @@
 """Reads the structures in a file, or refuses the file with the cause."""
 
-import io
+from collections.abc import Iterator
+from importlib import import_module
 from pathlib import Path
 
 from pymatgen.core import Structure
 
-from himatgen.crystals.assemble import Reading, all_read, attempt
-from himatgen.crystals.io.cif import cif_readings, parse_cif
-from himatgen.crystals.io.extxyz import extxyz_readings
-from himatgen.crystals.io.formats import Format, required_format
-from himatgen.crystals.io.poscar import parse_poscar
-from himatgen.crystals.io.unpack import file_bytes
+from himatgen.crystals.io.formats import Format, format_of, formats_named
+from himatgen.crystals.io.inputs import SEE_FORMATS
+from himatgen.crystals.io.readers import Reading, all_read, as_fault
+from himatgen.crystals.io.readers.cif import parse_cif
+from himatgen.crystals.io.unpack import File, content
 from himatgen.errors import StructureError
 
-__all__ = ["parse_cif", "read_structures", "readings"]
+__all__ = ["parse_cif", "read_structures", "readings", "required_format"]
 
 
 def read_structures(path: Path) -> list[Structure]:
-    """Every structure in a CIF, POSCAR or extended XYZ file. Errors leave the name to callers."""
-    return all_read(readings(required_format(path), file_bytes(path)))
+    """Every structure in one file of any format. Errors leave the file's name to callers."""
+    kind = required_format(file := File.on_disk(path))
+    return all_read(readings(kind, content(file, kind.max_mb)))
 
 
-def readings(kind: Format, content: bytes) -> list[Reading]:
-    """A structure or a fault for each block or frame. A fault of the whole file is raised."""
-    # Other encodings only touch names and titles, which are not read.
-    text = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig", errors="replace").read()
-    if not text.strip():
-        raise StructureError("The file is empty.")
-    if "\0" in text:
-        raise StructureError("The file is not UTF-8 text. Save it as UTF-8 or ASCII.")
-    if kind == "poscar":
-        return [attempt("", parse_poscar, text)]
-    return cif_readings(text) if kind == "cif" else extxyz_readings(text)
+def required_format(file: File) -> Format:
+    """A file that lacks its format's marker goes to the reader, which says what is missing."""
+    for kind in filter(None, [format_of(file), *formats_named(file.plain_name)]):
+        return kind
+    raise StructureError(f"The file's name does not tell its format. {SEE_FORMATS}")
+
+
+def readings(kind: Format, data: bytes) -> Iterator[Reading]:
+    """A structure or a fault for each block or frame, and never nothing."""
+    reader = import_module(f"himatgen.crystals.io.readers.{kind.reader}")
+    count = 0
+    try:
+        if not data.strip():
+            raise StructureError("The file is empty.")
+        for reading in reader.read(data):
+            count += 1
+            yield reading
+        if not count:
+            raise StructureError("The file holds no structure.")
+    except Exception as error:
+        yield as_fault(error)

@@ -5,6 +5,7 @@ import re
 import numpy as np
 from pymatgen.core import Structure
 
+from himatgen.crystals.assemble import unskewed
 from himatgen.storage import FORMAT_VERSION
 
 _CELL_TAGS = ("length_a", "length_b", "length_c", "angle_alpha", "angle_beta", "angle_gamma")
@@ -13,6 +14,7 @@ _SITE_TAGS = ("label", "type_symbol", "fract_x", "fract_y", "fract_z", "occupanc
 
 def cif_text(structure: Structure, name: str) -> str:
     """Every site in its order, at full precision. CIF does not keep the cell's orientation."""
+    structure = unskewed(structure)  # Angles near zero would lose its shape to rounding.
     # Lengths and angles imply right-handed axes. Inverting the coordinates of a left-handed
     # cell keeps the crystal from turning into its mirror image.
     hand = np.sign(np.linalg.det(structure.lattice.matrix))

@@ -1,16 +1,35 @@
 """The elemental and binary phases of Al-Li-V that ship with the package."""
 
 from importlib.resources import files
+from pathlib import Path
 
 import yaml
 
+from himatgen.config.references import ReferencesConfig
 from himatgen.crystals.build.wyckoff import WyckoffCrystal
-from himatgen.references.reference import Reference
+from himatgen.references.reference import Reference, system_name
+from himatgen.references.rows import Part, Scope, to_rows
+
+ELEMENTS = frozenset({"Al", "Li", "V"})
 
 
-def bundled_references() -> list[Reference]:
+def load(config: ReferencesConfig, scope: Scope, cache: Path) -> Part:
     entries = yaml.safe_load(files(__package__).joinpath("bundled.yaml").read_bytes())
-    return [
-        Reference.from_structure(name, WyckoffCrystal(**entry).primitive())
-        for name, entry in entries.items()
-    ]
+    crystals = {name: WyckoffCrystal(**entry) for name, entry in entries.items()}
+    rows = to_rows(
+        (Reference.from_structure(name, crystal.primitive()), None)
+        for name, crystal in crystals.items()
+        if scope.holds(site.element for site in crystal.sites)
+    )
+    return Part(f"bundled {system_name(ELEMENTS)}", rows)
+
+
+def coverage_problem(elements: frozenset[str], lacking: frozenset[str]) -> str | None:
+    if lacking <= ELEMENTS:
+        return None
+    return (
+        f"The bundled references cover only {system_name(ELEMENTS)}, not {system_name(elements)}. "
+        "Set `references` to `{source: mp-download}`, `{source: mp-api}` or "
+        "`{source: file, path: ...}`, or give that system's elemental phases and "
+        "compounds in `references.extra`; docs/reference/references.md describes each."
+    )

@@ -1,41 +1,46 @@
-"""References from the user's own files: a table, a structure file or a folder."""
+"""References from the user's own files: a table, a structure file, an archive or a folder."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
-from himatgen.crystals.io.formats import structure_format
-from himatgen.crystals.io.read import read_structures
-from himatgen.errors import HimatgenError, StructureError
-from himatgen.references.paths import files_under
+from himatgen.config.references import ReferencesConfig
+from himatgen.crystals.collect import found_in, skipped_files
+from himatgen.crystals.io.inputs import listed
+from himatgen.errors import HimatgenError
+from himatgen.progress import say
+from himatgen.references.paths import files_under, is_table
 from himatgen.references.reference import Reference
 from himatgen.references.rows import Part, Scope, to_rows
 from himatgen.references.table import table_part
 
 
+def load(config: ReferencesConfig, scope: Scope, cache: Path) -> Part:
+    return path_part(str(config.path), "references.path", scope)
+
+
+def whole_table(config: ReferencesConfig, cache: Path) -> Path:
+    return Path(str(config.path)).expanduser()
+
+
 def path_part(text: str, setting: str, scope: Scope) -> Part:
     path, files = Path(text).expanduser(), files_under(text, setting)
-    if path.is_file() and not structure_format(path):
+    if is_table(path):
         return table_part(path, scope)
-    references = _references(path if path.is_dir() else path.parent, files, scope)
-    return Part(path.resolve().name, to_rows((reference, None) for reference in references))
-
-
-def _references(root: Path, files: list[Path], scope: Scope) -> Iterator[Reference]:
-    faults = []
-    for file in files:
-        name = file.relative_to(root).as_posix()
-        try:
-            structures = read_structures(file)
-        except StructureError as error:
-            faults.append(f"\n  {name}: {error}")
-            continue
-        for number, structure in enumerate(structures, start=1):
-            if scope.holds(structure.chemical_system_set):
-                reference_id = name if len(structures) == 1 else f"{name}#{number}"
-                yield Reference.from_structure(reference_id, structure)
+    references, faults, count = [], [], 0
+    for name, structure, problem in found_in(files, references=True):
+        count += 1
+        if structure is None:
+            faults.append(f"{name}: {problem}")
+        elif scope.holds(structure.chemical_system_set):
+            references.append((Reference.from_structure(name, structure), None))
     if faults:
-        more = f"\n  and {len(faults) - 20} more" if len(faults) > 20 else ""
         raise HimatgenError(
-            f"Some references in {root} cannot be read. Correct or remove them, since a missing "
-            f"reference makes candidates look better than they are:{''.join(faults[:20])}{more}"
+            f"Some files in {path} may hold references, and cannot be read. Correct or remove "
+            "them, since a missing reference makes candidates look better than they are. A "
+            f"Parquet table needs an entry of its own in `references.extra`.{listed(faults)}"
         )
+    if not count:
+        raise HimatgenError(f"{path} holds no structure file.")
+    if skipped := skipped_files([path], references=True):
+        reasons = (f"{name}: {reason}" for name, reason in skipped.items())
+        say(f"Skipped {len(skipped)} of the files in {path}:{listed(reasons)}")
+    return Part(path.resolve().name, to_rows(references))

@@ -2,28 +2,32 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
 from filelock import FileLock
 
+from himatgen.config.references import ReferencesConfig
 from himatgen.errors import HimatgenError
 from himatgen.progress import Progress
 from himatgen.references.collection import Collection
-from himatgen.references.reference import subsystems
-from himatgen.references.rows import SCHEMA, Part
+from himatgen.references.reference import subsystems, system_name
+from himatgen.references.rows import SCHEMA, Part, Scope
 from himatgen.storage import digest
 
 URL = "https://api.materialsproject.org/"
 SYSTEMS_PER_QUERY = 50
+# The API is asked for each subsystem by name, and their number doubles with each element.
+MAX_ELEMENTS = 10
 
 
-def api_part(url: str | None, systems: Iterable[Sequence[str]], folder: Path) -> Part:
+def load(config: ReferencesConfig, scope: Scope, cache: Path) -> Part:
     """All of one release. Only what is not stored needs the network and the key."""
+    url = config.url
     name = f"Materials Project (API at {url})" if url else "Materials Project (API)"
-    folder /= f"mirror-{digest(url)[:12]}" if url else "official"
+    folder = cache / (f"mirror-{digest(url)[:12]}" if url else "official")
+    systems = [system.split("-") for system in scope.names if system.count("-") < MAX_ELEMENTS]
     wanted = sorted({subsystem for system in systems for subsystem in subsystems(system)})
     if not wanted:
         return Part(name, SCHEMA.empty_table())
@@ -32,6 +36,15 @@ def api_part(url: str | None, systems: Iterable[Sequence[str]], folder: Path) ->
     release = next(stored, None) or _fetch(name, url or URL, wanted, folder)
     rows = pa.concat_tables(Collection.read(_file(release, system)).rows for system in wanted)
     return Part(name, rows, date=release.name)
+
+
+def coverage_problem(elements: frozenset[str], lacking: frozenset[str]) -> str | None:
+    if len(elements) <= MAX_ELEMENTS:
+        return None
+    return (
+        f"`mp-api` fetches systems of up to {MAX_ELEMENTS} elements, and {system_name(elements)} "
+        f"has {len(elements)}. Set `references` to `{{source: mp-download}}`."
+    )
 
 
 def _file(release: Path, system: str) -> Path:
@@ -52,9 +65,8 @@ def _fetch(name: str, url: str, wanted: list[str], folder: Path) -> Path:
             "https://materialsproject.org/api and run once where there is a network, or set "
             "`references` to `{source: mp-download}`, which needs no key."
         )
-    from himatgen.references.sources.mp_client import (
-        connect,  # Here, since it takes seconds to import.
-    )
+    # Here, since it takes seconds to import.
+    from himatgen.references.sources.mp_client import connect
 
     folder.mkdir(parents=True, exist_ok=True)
     # The lock also keeps parallel jobs together within the service's rate limit.

@@ -12,39 +12,64 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from ase.data import atomic_numbers
 from filelock import FileLock
+from requests import RequestException
 
+from himatgen.config.references import ReferencesConfig
+from himatgen.errors import HimatgenError
 from himatgen.progress import say
 from himatgen.references.dft_hull import hull_distances
-from himatgen.references.download import download
 from himatgen.references.rows import Part, Scope
 from himatgen.references.table import BATCH_ROWS, TABLE_SCHEMA, table_part
 from himatgen.storage import FORMAT_VERSION, replacing
 
 DATE = "2023-02-07"
-URL = "https://ndownloader.figshare.com/files/40344436"
+# The second serves where the first is blocked.
+URLS = (
+    "https://ndownloader.figshare.com/files/40344436",
+    "https://api.figshare.com/v2/file/download/40344436",
+)
+RETRIES = 2
+TIMEOUT_S = 60
 FILE_NAME = f"{DATE}-mp-computed-structure-entries.json.gz"
 MD5 = "76fc748db6b175bb80de4c276d27c235"
 
 
-def snapshot_part(url: str | None, scope: Scope, folder: Path) -> Part:
-    part = table_part(snapshot_table(url, folder), scope)
+def load(config: ReferencesConfig, scope: Scope, cache: Path) -> Part:
+    part = table_part(whole_table(config, cache), scope)
     return part._replace(name="Materials Project (snapshot)", date=DATE)
 
 
-def snapshot_table(url: str | None, folder: Path) -> Path:
+def whole_table(config: ReferencesConfig, cache: Path) -> Path:
     # Any mirror must meet the same checksum, so all share one table.
-    table = folder / f"{DATE}.v{FORMAT_VERSION}.parquet"
+    table = cache / f"{DATE}.v{FORMAT_VERSION}.parquet"
     if not table.exists():
-        folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder / ".lock"):
+        cache.mkdir(parents=True, exist_ok=True)
+        with FileLock(cache / ".lock"):
             if not table.exists():
-                archive = folder / FILE_NAME
-                say(f"Downloading the Materials Project of {DATE} to {folder}.")
-                download(url or URL, archive, MD5)
+                say(f"Downloading the Materials Project of {DATE} to {cache}.")
+                archive = _download((config.url,) if config.url else URLS, cache)
                 say("Converting it to a table. This takes some minutes, and is done once.")
                 _convert(archive, table)
                 archive.unlink()
     return table
+
+
+def _download(urls: tuple[str, ...], folder: Path) -> Path:
+    """The file with the right checksum: from the folder if it is there, else from an address."""
+    import pooch  # type: ignore[import-untyped]
+
+    faults = []
+    for url in urls:
+        registry, address = {FILE_NAME: f"md5:{MD5}"}, {FILE_NAME: url}
+        store = pooch.create(folder, "", registry=registry, urls=address, retry_if_failed=RETRIES)
+        try:
+            return Path(store.fetch(FILE_NAME, downloader=pooch.HTTPDownloader(timeout=TIMEOUT_S)))
+        except (RequestException, ValueError) as error:  # The second is a wrong checksum.
+            faults.append(f"Cannot download {url}: {error}\n")
+    raise HimatgenError(
+        f"{''.join(faults)}Run again, set `references.url` to a mirror, or fetch the file "
+        f"elsewhere and copy it to {folder / FILE_NAME}."
+    )
 
 
 def _column(archive: Path, name: str) -> Iterator[tuple[str, Any]]:

@@ -9,19 +9,20 @@ import gemmi
 from pymatgen.core import Structure
 
 from himatgen.crystals import orbits
-from himatgen.crystals.assemble import (
+from himatgen.crystals.assemble import make_lattice
+from himatgen.crystals.io.readers import (
     MAX_STRUCTURES,
     Reading,
     all_read,
     attempt,
-    check_size,
     check_structure_count,
-    make_lattice,
+    text_of,
 )
-from himatgen.crystals.io.cif_block import Block, number
-from himatgen.crystals.io.cif_formula import DeclaredFormula
-from himatgen.crystals.io.cif_sites import ListedSite, expand, listed_sites
-from himatgen.crystals.io.cif_symmetry import listed_operations, named_settings
+from himatgen.crystals.io.readers.cif.block import Block, number
+from himatgen.crystals.io.readers.cif.formula import DeclaredFormula
+from himatgen.crystals.io.readers.cif.sites import ListedSite, expand, listed_sites
+from himatgen.crystals.io.readers.cif.symmetry import listed_operations, named_settings
+from himatgen.crystals.io.unpack import MAX_FILE_MB
 from himatgen.crystals.orbits import Array
 from himatgen.errors import StructureError
 
@@ -30,33 +31,42 @@ _P1 = orbits.as_matrices([gemmi.Op("x,y,z")])
 _BLOCK_START = re.compile(r"^;.*?^;|^[ \t]*(data_\S*)", re.MULTILINE | re.DOTALL | re.IGNORECASE)
 
 
+def read(content: bytes) -> Iterator[Reading]:
+    return _readings(text_of(content))
+
+
 def parse_cif(text: str) -> list[Structure]:
     """One structure for each data block that describes one. Disorder is kept."""
-    return all_read(cif_readings(text))
+    if len(text) > MAX_FILE_MB * 10**6:
+        raise StructureError(f"The CIF is larger than {MAX_FILE_MB} MB.")
+    return all_read(_readings(text.replace("\ufeff", "")))
 
 
-def cif_readings(text: str) -> list[Reading]:
-    check_size(len(text))
-    # Split here, since gemmi gives up the whole file at one error of syntax. Joined files may
-    # each have brought a byte-order mark.
-    text = text.replace("\ufeff", "")
+def one_cif(text: str) -> Structure:
+    structures = parse_cif(text)
+    if len(structures) != 1:
+        raise StructureError(f"The CIF holds {len(structures)} structures; give exactly one.")
+    return structures[0]
+
+
+def _readings(text: str) -> Iterator[Reading]:
+    # Split here, since gemmi gives up the whole file at one error of syntax.
     starts = list(islice(filter(lambda m: m[1], _BLOCK_START.finditer(text)), MAX_STRUCTURES + 1))
     check_structure_count(len(starts))
     edges = [0, *(start.start() for start in starts[1:]), len(text)]
-    readings: list[Reading] = []
-    lines_before = 0
+    lines_before, found = 0, False
     for index, (begin, end) in enumerate(pairwise(edges)):
         where = f"In {starts[index][1][:65]}: " if len(starts) > 1 else ""
         try:
-            for block in _blocks(text[begin:end], lines_before):
-                if _describes_a_structure(block):
-                    readings.append(attempt(where, _structure, block))
+            blocks = filter(_describes_a_structure, _blocks(text[begin:end], lines_before))
+            readings = [attempt(where, _structure, block) for block in blocks]
         except StructureError as error:
-            readings.append(StructureError(f"{where}{error}"))
+            readings = [StructureError(f"{where}{error}")]
+        yield from readings
+        found = found or bool(readings)
         lines_before += text.count("\n", begin, end)
-    if not readings:
+    if not found:
         raise StructureError("No data block holds a cell (_cell_length_a) and atom sites.")
-    return readings
 
 
 def _blocks(text: str, lines_before: int) -> Iterator[Block]:

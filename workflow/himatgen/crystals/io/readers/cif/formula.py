@@ -7,7 +7,7 @@ from typing import Self
 from pymatgen.core import Composition
 
 from himatgen.crystals.assemble import ELEMENTS, element_symbol
-from himatgen.crystals.io.cif_block import Block, number
+from himatgen.crystals.io.readers.cif.block import Block, number
 from himatgen.errors import StructureError
 
 

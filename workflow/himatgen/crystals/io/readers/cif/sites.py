@@ -9,12 +9,12 @@ from pymatgen.core import Structure
 
 from himatgen.crystals import orbits
 from himatgen.crystals.assemble import ELEMENTS, check_site_count, element_symbol
-from himatgen.crystals.io.cif_block import Block, number
+from himatgen.crystals.io.readers import OCCUPANCY_ROUNDING, is_full, site_content
+from himatgen.crystals.io.readers.cif.block import Block, number
 from himatgen.crystals.orbits import Array
 from himatgen.errors import StructureError
 
 SHARED_SITE_ANGSTROM = 0.02
-OCCUPANCY_ROUNDING = 0.011  # three thirds written as 0.34, 0.34 and 0.33 are one atom
 
 _FIELDS = (
     "label",
@@ -122,11 +122,7 @@ def expand(sites: list[ListedSite], lattice: Array, operations: Array) -> Struct
             positions = np.vstack([positions, orbit])
             check_site_count(len(contents))
     check_site_count(len(contents))
-    species = [
-        {element: amount / max(1, sum(content.values())) for element, amount in content.items()}
-        for content in contents
-    ]
-    return Structure(lattice, species, positions)
+    return Structure(lattice, list(map(site_content, contents)), positions)
 
 
 def _check_multiplicity(site: ListedSite, found: int, group_order: int) -> None:
@@ -140,7 +136,7 @@ def _check_multiplicity(site: ListedSite, found: int, group_order: int) -> None:
 
 
 def _share(content: dict[str, float], site: ListedSite, has_symmetry: bool) -> None:
-    if has_symmetry and content == {site.element: 1} and site.occupancy == 1:
+    if has_symmetry and site_content(content) == {site.element: 1} and is_full(site.occupancy):
         return  # The file lists an atom that symmetry has already made.
     if sum(content.values()) + site.occupancy > 1 + OCCUPANCY_ROUNDING:
         raise StructureError(

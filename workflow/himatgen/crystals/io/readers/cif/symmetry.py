@@ -7,7 +7,7 @@ import gemmi
 import spglib
 
 from himatgen.crystals import orbits
-from himatgen.crystals.io.cif_block import Block, number
+from himatgen.crystals.io.readers.cif.block import Block, number
 from himatgen.crystals.orbits import Array
 from himatgen.errors import StructureError
 

@@ -1,19 +1,51 @@
-"""Reads VASP's POSCAR and CONTCAR.
+"""Reads VASP's POSCAR, CONTCAR and XDATCAR, alone or joined.
 
-pymatgen's reader makes hydrogen of a file that names no elements, and ASE's guesses them from
-the title or a nearby POTCAR. Here such a file is refused.
+The libraries' readers take only the first of joined files, and refuse forms that VASP reads. Of a
+file that names no elements, pymatgen makes hydrogen and ASE a guess; here it is refused.
 """
 
 import math
 import re
-from itertools import takewhile
+from collections.abc import Iterator
+from itertools import pairwise, takewhile
 
 import numpy as np
 from pymatgen.core import Structure
 
 from himatgen.crystals.assemble import check_site_count, checked_lattice, element_symbol
+from himatgen.crystals.io.readers import Reading, each, text_of
 from himatgen.crystals.orbits import Array
 from himatgen.errors import StructureError
+
+_NUMBER = r"[ \t]*+[-+]?[\d.][\d.eEdD+-]*+"
+_VECTOR = rf"{_NUMBER}(?:[ \t]{_NUMBER}){{2}}.*\n"
+# Title, scale, cell, elements, counts, and Direct or the like. Structures are found by this look,
+# so that a wrong count in one does not lose the next.
+_HEADER = re.compile(
+    rf"^.*\n{_NUMBER}.*\n(?:{_VECTOR}){{3}}(?:[ \t]*+[a-z].*\n){{0,9}}"
+    r"(?:[ \t]*+\d++(?!\S).*\n){1,9}(?:[ \t]*+s.*\n)?[ \t]*+(?:dir|car|fra|[dck] *$).*\n(?! *\d+$)",
+    re.IGNORECASE | re.MULTILINE,
+)
+# After the positions, words above numbers start a damaged structure, or a CONTCAR's velocities.
+_DAMAGED = re.compile(rf"(?im)^[ \t]*+(?!lattice vel|car|dir|nan)[a-z].*\n{_NUMBER}")
+_STEP = re.compile(r"(?im)^(?=[ \t]*+direct +configuration)")
+
+
+def read(content: bytes) -> Iterator[Reading]:
+    text = text_of(content)
+    headers = list(_HEADER.finditer(text))
+    starts = [*(header.start() for header in headers), len(text)]
+    damaged = (
+        _DAMAGED.search(text, h.end(), end) for h, end in zip(headers, starts[1:], strict=True)
+    )
+    edges = sorted([0, *starts, *(match.start() for match in damaged if match)])
+    parts: list[tuple[str, str]] = []
+    for start, end in pairwise(edges):
+        if (part := text[start:end]).strip():
+            # The steps of an XDATCAR with a fixed cell share one header.
+            header, *steps = _STEP.split(part)
+            parts += [(header, step) for step in steps or [""]]
+    return each("structure", lambda part: _structure("".join(part)), parts)
 
 
 class _Lines:
@@ -45,7 +77,7 @@ class _Lines:
         return values, words[3:]
 
 
-def parse_poscar(text: str) -> Structure:
+def _structure(text: str) -> Structure:
     lines = _Lines(text)
     factors = _leading_numbers(lines.take("the scale factor"))
     vectors = np.array([lines.take_vector("a lattice vector")[0] for _ in range(3)])
