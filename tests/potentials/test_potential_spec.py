@@ -121,8 +121,9 @@ def test_each_potential_has_its_own_limits(tiny_potential, sevennet_potential):
         found = limits_of(tiny_potential.model_copy(update=changes))
         return found.reach_angstrom, list(found.unreliable_elements), found.oxygen_gap_angstrom
 
-    assert limits(name="sevennet-l3i5") == (5.0, ["Yb"], (1.65, 2.0))
-    assert limits(name="mace-mpa-0") == limits(name="chgnet") == (6.0, ["Yb"], None)
+    assert limits(name="sevennet-l3i5") == (5.0, ["Yb", "Pu"], (1.65, 2.0))
+    assert limits(name="chgnet") == (6.0, ["Yb", "Pu"], None)
+    assert limits(name="mace-mpa-0") == (6.0, ["Yb"], None)
     assert limits() == (4.5, [], None)  # the cutoff in tiny_mace.py
     assert limits(corrections="mp2020") == (4.5, ["Yb"], None)
     assert limits(checkpoint=sevennet_potential.checkpoint) == (4.0, [], None)

@@ -4,10 +4,11 @@ Workers import this package too, under another name and without the rest of HiMa
 imports nothing outside itself and the standard library, except inside a `calculator`.
 """
 
+from functools import cache
 from typing import Protocol
 
 from . import chgnet, mace, sevennet
-from .family import MP_ELEMENTS, Family, Limits
+from .family import YTTERBIUM, Family, Limits
 
 FAMILIES: dict[str, Family] = {
     module.FAMILY.name: module.FAMILY for module in (sevennet, mace, chgnet)
@@ -19,9 +20,14 @@ OWN = next(family for family in FAMILIES.values() if family.read_reach)
 
 
 class Resolved(Protocol):
-    name: str
-    checkpoint: str
+    """A `Potential` record, which this package cannot import."""
 
+    @property
+    def name(self) -> str: ...
+    @property
+    def checkpoint(self) -> str: ...
+    @property
+    def sha256(self) -> str: ...
     @property
     def corrections(self) -> str: ...
 
@@ -29,7 +35,14 @@ class Resolved(Protocol):
 def limits_of(potential: Resolved) -> Limits:
     if family := NAMED.get(potential.name):
         return family.pretrained[potential.name].limits
-    if OWN.read_reach and potential.name.startswith(f"{OWN.name}:"):
-        elements = MP_ELEMENTS if potential.corrections == "mp2020" else {}
-        return Limits(OWN.read_reach(potential.checkpoint), elements)
+    if potential.name.startswith(f"{OWN.name}:"):
+        elements = YTTERBIUM if potential.corrections == "mp2020" else {}
+        return Limits(_own_reach(potential.checkpoint, potential.sha256), elements)
     return Limits()
+
+
+@cache
+def _own_reach(checkpoint: str, sha256: str) -> float:
+    """The hash is only part of the key, for a file that is replaced while the process lives."""
+    assert OWN.read_reach
+    return OWN.read_reach(checkpoint)

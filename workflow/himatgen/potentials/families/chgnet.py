@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .family import MP_ELEMENTS, Family, Limits, Pretrained
+from .family import PLUTONIUM, YTTERBIUM, Family, Limits, Pretrained
 
 
 def calculator(checkpoint: str, head: str | None, device: str) -> tuple[Any, list[int]]:
@@ -23,7 +23,7 @@ FAMILY = Family(
         "chgnet": Pretrained(
             "pretrained/0.3.0/chgnet_0.3.0_e29f68s314m37.pth.tar",
             "included",
-            Limits(6.0, MP_ELEMENTS),
+            Limits(6.0, YTTERBIUM | PLUTONIUM),
         )
     },
     calculator=calculator,

@@ -6,10 +6,14 @@ from typing import Any, Literal
 
 Corrections = Literal["mp2020", "none", "included"]
 
-# For every potential that learnt from Materials Project's calculations.
-MP_ELEMENTS = {
-    "Yb": "Materials Project changed its pseudopotential for Yb, so potentials trained on its "
-    "data are known to be wrong for this element"
+# For every potential that learnt from Materials Project's trajectories.
+YTTERBIUM = {
+    "Yb": "it learned a pseudopotential that keeps Yb divalent, which the Materials Project has "
+    "since replaced"
+}
+# For those that learnt from nothing else. In Matbench Discovery's predictions for the WBM set.
+PLUTONIUM = {
+    "Pu": "its published energies of Pu compounds miss DFT by over 0.2 eV/atom in a third of cases"
 }
 
 

@@ -6,7 +6,7 @@ import zipfile
 from importlib.util import find_spec
 from typing import Any
 
-from .family import MP_ELEMENTS, Family, Limits, Pretrained
+from .family import YTTERBIUM, Family, Limits, Pretrained
 
 # Short for a MACE, since too long a reach would let unbound sheets pass for a crystal.
 UNKNOWN_REACH_ANGSTROM = 4.0
@@ -75,7 +75,7 @@ FAMILY = Family(
         "mace-mpa-0": Pretrained(
             "mace-mpa-0-medium.model",
             "mp2020",
-            Limits(6.0, MP_ELEMENTS),
+            Limits(6.0, YTTERBIUM),
             url="https://github.com/ACEsuit/mace-mp/releases/download/mace_mpa_0/"
             "mace-mpa-0-medium.model",
             # From tests/golden/foundation_artifacts.py of ACEsuit/mace, commit 2a9c842.

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .family import MP_ELEMENTS, Family, Limits, Pretrained
+from .family import PLUTONIUM, YTTERBIUM, Family, Limits, Pretrained
 
 
 def calculator(checkpoint: str, head: str | None, device: str) -> tuple[Any, list[int]]:
@@ -23,12 +23,12 @@ FAMILY = Family(
             "mp2020",
             # Two oxygen atoms are either bonded, as in a peroxide, or apart, as in a nitrate. In
             # between, it binds O2 molecules to each other by a spurious 0.4 eV/atom.
-            Limits(5.0, MP_ELEMENTS, oxygen_gap_angstrom=(1.65, 2.0)),
+            Limits(5.0, YTTERBIUM | PLUTONIUM, oxygen_gap_angstrom=(1.65, 2.0)),
         ),
         "sevennet-0": Pretrained(
             "pretrained_potentials/SevenNet_0__11Jul2024/checkpoint_sevennet_0.pth",
             "mp2020",
-            Limits(5.0, MP_ELEMENTS),
+            Limits(5.0, YTTERBIUM | PLUTONIUM),
         ),
     },
     calculator=calculator,
