@@ -23,7 +23,7 @@ def cubic(a, species, coords):
         (cubic(3, ["Al"], [[np.nan, 0, 0]]), "finite"),
         (Structure(np.diag([3, 3, np.inf]), ["Al"], [[0.1, 0.1, 0.1]]), "finite"),
         (Structure([[3, 0, 0], [0, 3, 0], [3, 3, 0]], ["Al"], [ORIGIN]), "degenerate"),
-        (Structure([[3, 0, 0], [300, 3, 0], [0, 0, 3]], ["Al"], [ORIGIN]), "skewed"),
+        (Structure([[3, 0, 0], [300, 0.1, 0], [0, 0, 3]], ["Al"], [ORIGIN]), "degenerate"),
         (Structure(np.diag([3, 3, 1e9]), ["Al"], [ORIGIN]), "longer than"),
         (cubic(3, ["Al"], [ORIGIN]) * (6, 6, 6), "too many sites"),
         (cubic(4, ["Al", "V"], [ORIGIN, [0.95, 0, 0]]), "overlap"),
@@ -39,6 +39,12 @@ def test_a_problem_is_named(structure, reason):
 def test_a_rough_guess_passes():
     assert geometry_problem(cubic(2.6, ["Al", "V"], [ORIGIN, CENTRE])) is None
     assert geometry_problem(cubic(4.5, ["Al", "V"], [ORIGIN, [0.4, 0.5, 0.6]])) is None
+
+
+@pytest.mark.parametrize("shear", [100, 5000])
+def test_a_skewed_basis_of_a_sound_lattice_passes(shear):
+    lattice = 3 * np.array([[1, 0, 0], [shear, 1, 0], [7, shear, 1]])
+    assert geometry_problem(Structure(lattice, ["Al"], [ORIGIN])) is None
 
 
 def test_known_crystals_pass(shared_data):

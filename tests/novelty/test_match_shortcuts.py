@@ -5,7 +5,8 @@ from pymatgen.core import Structure
 from pymatgen.core.structure_matcher import StructureMatcher
 
 from himatgen.crystals.build.prototypes import prototypes
-from himatgen.crystals.compare.match import TOLERANCES, Matchable
+from himatgen.crystals.compare.match import Matchable
+from himatgen.crystals.compare.supercells import TOLERANCES, fits_supercell
 
 
 def test_the_shortcuts_lose_no_match_near_the_tolerances():
@@ -28,5 +29,7 @@ def test_the_shortcuts_lose_no_match_near_the_tolerances():
             for x, y in itertools.permutations((a._cells[size], b._cells[size]))
         )
         assert a.matches(b) == b.matches(a) == plain, entry.name
+        whole = matcher.fit(a._whole.cell, b._whole.cell, skip_structure_reduction=True)
+        assert fits_supercell(a._whole.cell, b._whole.cell, 1) == whole, entry.name
         verdicts.append(plain)
     assert 0.25 < np.mean(verdicts) < 0.75

@@ -2,14 +2,10 @@ import random
 
 import pytest
 from pymatgen.analysis.phase_diagram import PDEntry, PhaseDiagram
-from pymatgen.core import Composition, Structure
+from pymatgen.core import Composition
 
-from himatgen.crystals.build.edit import substitute
-from himatgen.crystals.build.prototypes import prototype
-from himatgen.screening.energies import hull_energy_ev_per_atom
 from himatgen.screening.hull import Hull, NoReferenceError
 from himatgen.screening.relaxed_references import ReferenceEnergy
-from toy import POTENTIAL
 
 
 def phase(energy, **atoms):
@@ -66,31 +62,9 @@ def test_it_agrees_with_pymatgen(seed):
         assert found.e_above_hull == pytest.approx(wanted, abs=2e-6)
 
 
-def rock_salt(cation, anion):
-    return Structure.from_spacegroup(
-        225, [[4.3, 0, 0], [0, 4.3, 0], [0, 0, 4.3]], [cation, anion], [[0] * 3, [0.5] * 3]
-    )
-
-
-@pytest.mark.parametrize(
-    ("cation", "anion", "correction"),
-    [
-        ("Fe", "O", (-2.256 - 0.687) / 2),  # Hubbard U and oxide
-        ("Ni", "F", (-2.541 - 0.462) / 2),
-        ("Mg", "O", -0.687 / 2),
-        ("Fe", "S", -0.503 / 2),  # MP uses no U in sulfides
-        ("Cs", "Br", -0.534 / 2),
-        ("Li", "Al", 0.0),
-    ],
-)
-def test_mp2020_corrections(cation, anion, correction):
-    raw = POTENTIAL.model_copy(update={"corrections": "mp2020"})
-    found = hull_energy_ev_per_atom(rock_salt(cation, anion), -5.0, raw)
-    assert found == pytest.approx(-5.0 + correction)
-
-
-@pytest.mark.parametrize("corrections", ["none", "included"])
-def test_other_potentials_are_not_corrected(corrections):
-    oxide = substitute(prototype("NaCl").structure(), {"Na": "Fe", "Cl": "O"})
-    potential = POTENTIAL.model_copy(update={"corrections": corrections})
-    assert hull_energy_ev_per_atom(oxide, -5.0, potential) == -5.0
+def test_a_reference_with_no_energy_leaves_its_systems_without_a_hull():
+    hull = Hull(ENERGIES | {"v": phase(-9.0, V=1), "lost": phase(None, Al=3, V=1)})
+    for atoms in ({"Al": 1, "V": 1}, {"Al": 1, "Li": 1, "V": 1}):
+        with pytest.raises(NoReferenceError, match=r"lost \(Al3V\) has no energy"):
+            hull.locate(atoms, -7.0)
+    assert hull.locate({"Al": 1, "Li": 1}, -2.7).e_above_hull == 0

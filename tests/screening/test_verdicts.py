@@ -10,14 +10,16 @@ from himatgen.potentials.results import Relaxation
 from himatgen.references.collection import Collection
 from himatgen.references.reference import Reference
 from himatgen.report import counts
-from himatgen.screening.artefacts import checked
 from himatgen.screening.candidate import Candidate, Submission
 from himatgen.screening.dedup import dedup
+from himatgen.screening.hull import HullPosition
+from himatgen.screening.hull_screen import hull_screen
 from himatgen.screening.novelty.grade import Grader
 from himatgen.screening.novelty.verdict import KnownStructures, novelty
 from himatgen.screening.relax import with_relaxation
+from himatgen.screening.reliability import checked, too_deep
 from himatgen.screening.validate import deal, validate
-from toy import cubic
+from toy import POTENTIAL, cubic
 
 LAYERED = ["Li", "Li", "Al", "Al"]
 
@@ -73,7 +75,7 @@ def test_a_relaxation_that_collapses_or_rests_on_overlapping_atoms_gives_no_ener
     tripped = Relaxation(status="failed", reason="The cell collapsed.")
     start = Candidate(candidate_id="a", structure_id="a", source="", status="ok")
     for result in (rested, tripped):
-        found = with_relaxation(start, result)
+        found = with_relaxation(start, result, POTENTIAL)
         assert (found.status, found.relaxed, found.energy_ev_per_atom) == (
             "unconverged",
             None,
@@ -87,8 +89,27 @@ def test_a_relaxation_that_collapses_or_rests_on_overlapping_atoms_gives_no_ener
 )
 def test_oxygen_atoms_must_end_bonded_or_apart(apart, sound):
     pair = Cell.from_structure(cubic(5, ["O", "O", "Li"], [[0] * 3, [apart / 5, 0, 0], [0.5] * 3]))
-    found = checked(Relaxation(status="converged", cell=pair, energy_ev_per_atom=-5))
+    result = Relaxation(status="converged", cell=pair, energy_ev_per_atom=-5)
+    found = checked(result, POTENTIAL.model_copy(update={"name": "sevennet-l3i5"}))
     assert (found.status == "converged") == (found.energy_ev_per_atom is not None) == sound
+    assert checked(result, POTENTIAL) == result  # The hole is SevenNet's own.
+
+
+def test_an_energy_too_low_to_believe_gets_no_verdict_and_stands_for_no_group(lab):
+    rows = [row(str(e), stretched(1.0), e).updated(e_above_hull=None) for e in (-1.0, -1.5)]
+    deep, too_deep = dedup([hull_screen(item, lab.hull, POTENTIAL) for item in rows])
+    assert (deep.status, deep.duplicate_of, deep.e_above_hull < -0.8) == ("ok", None, True)
+    assert (too_deep.status, too_deep.e_above_hull) == ("unreliable", None)
+    assert "too far to believe" in too_deep.reason
+
+
+def test_only_an_ionic_compound_may_lie_far_below_the_bare_elements():
+    position = HullPosition(
+        e_above_hull=-2.5, formation_energy_ev_per_atom=-2.5, decomposition={}, competing_phases={}
+    )
+    for elements, refused in ((["Li", "F"], False), (["Al", "V"], True)):
+        bare = position.model_copy(update={"decomposition": dict.fromkeys(elements, 0.5)})
+        assert too_deep(bare, elements) is refused
 
 
 def test_shards_hold_every_candidate_once_at_about_equal_cost():
@@ -146,7 +167,7 @@ def test_what_counts_as_proposed_su_and_sun():
         [
             ("invalid", None, None, None),
             ("unconverged", None, None, None),
-            ("no_reference", None, None, None),
+            ("unreliable", None, None, None),
             ("ok", 0.1001, None, "substitution"),
             ("ok", 0.1, None, "substitution"),
             ("ok", 0.05, "another", "substitution"),

@@ -22,6 +22,7 @@ from himatgen.tools.workbench import Laboratory
 POTENTIAL = Potential(
     name="toy", family="mace", checkpoint="", sha256="0", corrections="none", versions={}
 )
+CORRECTED = POTENTIAL.model_copy(update={"corrections": "mp2020"})
 MIXING_EV = {("Al", "Li"): -0.7, ("Al", "V"): -1.2, ("Li", "V"): 1.0}
 VOLUME = 17.0
 STIFFNESS_EV = 2.0
@@ -42,8 +43,8 @@ class ToyRelaxer:
     potential = POTENTIAL
     settings = RelaxationConfig()
 
-    def __init__(self):
-        self.evaluated, self.relaxed = [], []
+    def __init__(self, volume=VOLUME):
+        self.evaluated, self.relaxed, self.volume = [], [], volume
 
     def evaluate(self, cell):
         self.evaluated.append(cell)
@@ -56,7 +57,7 @@ class ToyRelaxer:
 
     def relax(self, cell):
         self.relaxed.append(cell)
-        structure = cell.to_structure().scale_lattice(VOLUME * len(cell.numbers))
+        structure = cell.to_structure().scale_lattice(self.volume * len(cell.numbers))
         return Relaxation(
             status="converged",
             cell=Cell.from_structure(structure),

@@ -3,9 +3,10 @@
 import itertools
 import math
 from collections import Counter
+from functools import cache
 
 import numpy as np
-from pymatgen.core import Element
+from pymatgen.core import Composition, Element, Species
 
 from himatgen.crystals.geometry import Floats, Ints
 
@@ -52,3 +53,39 @@ def _states(symbol: str, sign: int) -> dict[int, int]:
     common = element.common_oxidation_states
     states = sorted(x for x in {*common, *element.icsd_oxidation_states} if x * sign > 0)
     return {x: int(x not in common) for x in (states[:1] if sign < 0 else states)}
+
+
+def likeliest_oxidation_states(composition: Composition) -> dict[str, float]:
+    """Each element's mean state in pymatgen's first guess; empty if no states are neutral.
+
+    pymatgen lists every combination, and so gives up on large formulas. This finds the same one,
+    the highest summed count in the ICSD, by adding one atom at a time.
+    """
+    atoms = {element.symbol: int(n) for element, n in composition.reduced_composition.items()}
+    ions = [symbol for symbol, count in atoms.items() for _ in range(count)]
+    widest = sum(max(map(abs, _occurrences(symbol)), default=0) for symbol in ions)
+    # The best score for each total charge so far, from -widest to widest.
+    scores = np.where(np.arange(-widest, widest + 1) == 0, 0.0, -np.inf)
+    choices = []
+    for symbol in ions:
+        if not (states := _occurrences(symbol)):
+            return {}
+        offers = np.array([np.roll(scores, state) + count for state, count in states.items()])
+        choices.append(np.array(list(states), dtype=np.int8)[offers.argmax(axis=0)])
+        scores = offers.max(axis=0)
+    if scores[widest] < 0:
+        return {}
+    totals, position = dict.fromkeys(atoms, 0), widest
+    for symbol, chosen in zip(reversed(ions), reversed(choices), strict=True):
+        totals[symbol] += int(chosen[position])
+        position -= int(chosen[position])
+    return {symbol: total / atoms[symbol] for symbol, total in totals.items()}
+
+
+@cache
+def _occurrences(symbol: str) -> dict[int, int]:
+    from pymatgen.core.bond_valence import PRIOR_PROB  # Slow to load, and alloys never need it.
+
+    element = Element(symbol)
+    states = element.icsd_oxidation_states or element.common_oxidation_states
+    return {state: PRIOR_PROB.get(Species(symbol, state), 0) for state in states}

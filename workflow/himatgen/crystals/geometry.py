@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 import warnings
 
 import numpy as np
@@ -31,20 +32,38 @@ with warnings.catch_warnings(action="ignore"):
     ELECTRONEGATIVITY = np.array([np.nan, *(Element.from_Z(z).X for z in range(1, 119))])
 
 
-def cell_problem(structure: Structure) -> str | None:
-    """Why distances cannot be computed in bounded time, if so. Disorder and overlap pass."""
+def cell_problem(structure: Structure, max_edge: float = MAX_EDGE_ANGSTROM) -> str | None:
+    """Why distances cannot be computed in bounded time, if so. Disorder and overlap pass.
+
+    The lattice is judged, and not its basis: a sound one may be given by very skewed vectors.
+    """
     if not len(structure):
         return "The structure is empty: it has no atoms."
     matrix = structure.lattice.matrix
     if not (np.isfinite(matrix).all() and np.isfinite(structure.frac_coords).all()):
         return "The cell or a coordinate is not a finite number."
-    if np.abs(matrix).max() > MAX_EDGE_ANGSTROM:
-        return f"A cell edge is longer than {MAX_EDGE_ANGSTROM:.0f} angstrom."
-    faces = np.linalg.norm(np.cross(matrix, np.roll(matrix, 1, axis=0)), axis=1)
-    if structure.volume <= MIN_THICKNESS_ANGSTROM * faces.max():
+    # Past this skew, rounding leaves nothing of the short vectors.
+    if 1 < skew(structure.lattice) < 1e12 and _shape_problem(matrix, max_edge):
+        matrix = structure.lattice.lll_matrix
+    return _shape_problem(matrix, max_edge)
+
+
+def skew(lattice: Lattice) -> float:
+    """The product of the edges over the volume: 1 for a box, and under 2 for a reduced cell."""
+    return math.prod(lattice.abc) / lattice.volume if lattice.volume else math.inf
+
+
+def _shape_problem(matrix: Floats, max_edge: float) -> str | None:
+    if np.abs(matrix).max() > max_edge:
+        return f"A cell edge is longer than {max_edge:.0f} angstrom."
+    volume = abs(np.linalg.det(matrix))
+    if (
+        not volume
+        or np.linalg.norm(np.linalg.inv(matrix), axis=0).max() >= 1 / MIN_THICKNESS_ANGSTROM
+    ):
         return (
-            "The cell is degenerate: it is flat, needle-like or extremely skewed, with opposite "
-            f"faces under {MIN_THICKNESS_ANGSTROM} angstrom apart. Check its lengths and angles."
+            "The cell is degenerate: it is flat or needle-like, with opposite faces under "
+            f"{MIN_THICKNESS_ANGSTROM} angstrom apart. Check its lengths and angles."
         )
     return None
 

@@ -2,13 +2,25 @@
 
 from __future__ import annotations
 
+import math
 import os
+from collections import Counter
 
 import numpy as np
 import spglib
 from pymatgen.core import Structure
 
-from himatgen.crystals.geometry import Floats, Ints, compact, compact_basis, require_cell
+from himatgen.crystals.geometry import (
+    MAX_CANDIDATE_SITES,
+    MAX_EDGE_ANGSTROM,
+    Floats,
+    Ints,
+    cell_problem,
+    compact,
+    compact_basis,
+    require_cell,
+    skew,
+)
 from himatgen.errors import StructureError
 
 # spglib's own switches: raise rather than warn at every call, and keep its C code off stderr.
@@ -16,6 +28,7 @@ spglib.error.OLD_ERROR_HANDLING = False
 os.environ.setdefault("SPGLIB_WARNING", "OFF")
 
 TIGHT_ANGSTROM = 0.01
+MAX_SKEW = 50  # The rhombohedral cells in which layered crystals are listed stay below it.
 
 
 def _spglib_cell(structure: Structure) -> tuple[Floats, Floats, list[int]]:
@@ -62,7 +75,8 @@ def primitive(
     structure: Structure, symprec: float = TIGHT_ANGSTROM, idealize: bool = False
 ) -> Structure:
     """The smallest repeating cell, reduced. Only `idealize` makes its symmetry exact."""
-    require_cell(structure)
+    if problem := cell_problem(structure, max_edge=MAX_CANDIDATE_SITES * MAX_EDGE_ANGSTROM):
+        raise StructureError(problem)
     reduced = compact(structure)
     try:
         lattice, coords, kinds = spglib.standardize_cell(
@@ -73,3 +87,19 @@ def primitive(
     if len(kinds) == len(reduced) and not idealize:
         return reduced
     return compact(Structure(lattice, [reduced[kind].species for kind in kinds], coords))
+
+
+def repeats(structure: Structure) -> int:
+    """The most primitive cells that a structure of this composition can hold."""
+    return math.gcd(*Counter(site.species_string for site in structure).values())
+
+
+def manageable(structure: Structure) -> Structure:
+    """The same crystal in a smaller or squarer cell, if only its cell stands in its way."""
+    try:
+        large = len(structure) > MAX_CANDIDATE_SITES or cell_problem(structure)
+        if large and len(structure) <= MAX_CANDIDATE_SITES * repeats(structure):
+            return primitive(structure)
+    except StructureError:
+        return structure  # The check of its geometry names the fault.
+    return compact(structure) if not large and skew(structure.lattice) > MAX_SKEW else structure

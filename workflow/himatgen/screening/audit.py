@@ -17,13 +17,13 @@ from himatgen.potentials.workers import Workers
 from himatgen.progress import Progress
 from himatgen.references.collection import Collection
 from himatgen.screening import phonons
-from himatgen.screening.artefacts import checked
 from himatgen.screening.candidate import Candidate, read_candidates, write_candidates
 from himatgen.screening.hull import Hull
 from himatgen.screening.hull_screen import hull_screen
 from himatgen.screening.reference_selection import hull_energies
 from himatgen.screening.relax import with_relaxation
 from himatgen.screening.relaxed_references import RelaxedReferences
+from himatgen.screening.reliability import checked
 from himatgen.storage import StrPath, read_json
 
 PHONON_FMAX_EV_PER_ANGSTROM = 0.005
@@ -50,7 +50,7 @@ def _noted(row: Candidate, note: str) -> Candidate:
 
 def with_phonons(row: Candidate, tight: Relaxer) -> Candidate:
     assert row.relaxed is not None
-    result = checked(tight.relax(row.relaxed))
+    result = checked(tight.relax(row.relaxed), tight.potential)
     if result.status != "converged" or result.cell is None:
         return _noted(row, f"No phonons, as the tighter relaxation failed: {result.reason}")
     structure = primitive(result.cell.to_structure(), idealize=True)
@@ -78,7 +78,7 @@ def with_second_opinion(
     hull = Hull(hull_energies(collection, systems, second))
     judged = []
     for row, result in zip(rows, second.relax_many(cells, "Second potential"), strict=True):
-        other = with_relaxation(row.updated(relaxed=None), result)
+        other = with_relaxation(row.updated(relaxed=None), result, second.potential)
         other = hull_screen(other, hull, second.potential)
         if other.status != "ok" or other.relaxed is None or row.relaxed is None:
             judged.append(_noted(row, f"{second.potential.name}: {other.reason}"))

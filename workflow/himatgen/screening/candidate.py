@@ -26,7 +26,7 @@ class Candidate(Record):
     candidate_id: str
     structure_id: str
     source: str
-    status: Literal["ok", "invalid", "unconverged", "no_reference"]
+    status: Literal["ok", "invalid", "unconverged", "no_reference", "unreliable"]
     reason: str = ""
     formula: str | None = None
     built_from: Cell | None = None

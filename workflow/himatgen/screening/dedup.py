@@ -14,7 +14,9 @@ def _rank(row: Candidate) -> tuple[float | None, str]:
 
 
 def dedup(rows: Sequence[Candidate]) -> list[Candidate]:
-    converged = [(row, Matchable(row.relaxed.to_structure())) for row in rows if row.relaxed]
+    # What has no trusted energy must not stand for a group, nor join two.
+    trusted = (row for row in rows if row.status != "unreliable")
+    converged = [(row, Matchable(row.relaxed.to_structure())) for row in trusted if row.relaxed]
     duplicate_of: dict[str, str] = {}
     for group in groups([matchable for _, matchable in converged]):
         best, *others = sorted((converged[index][0] for index in group), key=_rank)

@@ -7,13 +7,14 @@ from __future__ import annotations
 
 import itertools
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.optimize import linprog
 
 from himatgen.errors import StructureError
+from himatgen.references.reference import system_name
 from himatgen.screening.relaxed_references import ReferenceEnergy
 from himatgen.storage import Record
 
@@ -52,8 +53,11 @@ class Hull:
         self._energies, self._uncovered = energies, uncovered or {}
         # Only the lowest reference of a composition can be on the hull.
         self._lowest: dict[frozenset[str], dict[Shares, tuple[float, str]]] = defaultdict(dict)
+        self._missing: dict[str, ReferenceEnergy] = {}
         for name, item in energies.items():
-            if item.hull_energy_ev_per_atom is not None:
+            if item.hull_energy_ev_per_atom is None:
+                self._missing[name] = item
+            else:
                 known, shares = self._lowest[frozenset(item.atoms)], _shares(item.atoms)
                 offer = (item.hull_energy_ev_per_atom, name)
                 known[shares] = min(offer, known.get(shares, offer))
@@ -66,15 +70,24 @@ class Hull:
         subsets = (frozenset(s) for n in sizes for s in itertools.combinations(elements, n))
         return (system for system in subsets if system in self._lowest)
 
+    def problem(self, elements: Collection[str]) -> str | None:
+        """Why there is no hull in this system, or only one that may lie too high."""
+        if problem := self._uncovered.get(system_name(elements)):
+            return problem
+        for name, item in self._missing.items():
+            if all(element in elements for element in item.atoms):
+                return (
+                    f"The reference {name} ({item.formula}) has no energy, so the hull may lie too "
+                    f"high. {item.reason} Correct or remove it, or choose another potential."
+                )
+        missing = ", ".join(e for e in elements if frozenset([e]) not in self._lowest)
+        return f"No elemental reference has an energy for {missing}." if missing else None
+
     def _solve(self, shares: Shares) -> tuple[float, float, dict[str, float]]:
         """The hull's energy, that of the pure elements, and the phases that make the hull."""
         elements = [element for element, _ in shares]
-        if problem := self._uncovered.get("-".join(elements)):
+        if problem := self.problem(elements):
             raise NoReferenceError(problem)
-        if missing := [e for e in elements if frozenset([e]) not in self._lowest]:
-            raise NoReferenceError(
-                f"No elemental reference has an energy for {', '.join(missing)}."
-            )
         pure = np.array([self._lowest[frozenset([e])][((e, 1.0),)][0] for e in elements])
         phases = sorted(
             (name, energy, dict(composition))

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from himatgen.crystals.symmetry import space_group
 from himatgen.potentials.spec import Potential
 from himatgen.screening.candidate import Candidate, read_candidates, write_candidates
-from himatgen.screening.energies import hull_energy_ev_per_atom
-from himatgen.screening.hull import Hull, NoReferenceError, atoms_in
+from himatgen.screening.hull import Hull, NoReferenceError
 from himatgen.screening.relaxed_references import RelaxedReferences
+from himatgen.screening.reliability import UnreliableError, trusted_position
 from himatgen.storage import StrPath
 
 
@@ -18,9 +18,10 @@ def hull_screen(row: Candidate, hull: Hull, potential: Potential) -> Candidate:
     structure = row.relaxed.to_structure()
     symbol, number = space_group(structure)
     row = row.updated(space_group=symbol, space_group_number=number)
-    corrected = hull_energy_ev_per_atom(structure, energy, potential)
     try:
-        return row.updated(**dict(hull.locate(atoms_in(structure), corrected)))
+        return row.updated(**dict(trusted_position(structure, energy, hull, potential)))
+    except UnreliableError as error:
+        return row.updated(status="unreliable", reason=str(error))
     except NoReferenceError as error:
         return row.updated(status="no_reference", reason=str(error))
 

@@ -13,10 +13,10 @@ from himatgen.crystals.geometry import geometry_problem
 from himatgen.potentials.relaxer import Relaxer
 from himatgen.potentials.results import Evaluation
 from himatgen.references.collection import Collection, Listing
-from himatgen.screening.artefacts import checked
 from himatgen.screening.energies import hull_energy_ev_per_atom
 from himatgen.screening.hull import Hull, atoms_in
 from himatgen.screening.relaxed_references import ReferenceEnergy
+from himatgen.screening.reliability import checked
 
 # A reference that its source's own DFT puts further above the hull than this is not evaluated.
 STORED_LIMIT_EV_PER_ATOM = 0.15
@@ -46,7 +46,8 @@ def relax_named(
     results = relaxer.relax_many(cells, "Relaxing references")
     energies = {}
     for name, given, result in zip(names, cells, results, strict=True):
-        result = checked(result, began_valid=geometry_problem(given.to_structure()) is None)
+        began_valid = geometry_problem(given.to_structure()) is None
+        result = checked(result, relaxer.potential, began_valid)
         if result.energy_ev_per_atom is None:
             energy = relaxer.evaluate(given).energy_ev_per_atom
             cell = None if energy is None else given

@@ -11,8 +11,10 @@ from himatgen.potentials.workers import Workers
 from himatgen.references.collection import Collection
 from himatgen.references.load import coverage_problem, load_collection
 from himatgen.screening.candidate import read_candidates
+from himatgen.screening.hull import Hull
 from himatgen.screening.reference_selection import hull_energies, relax_named
 from himatgen.screening.relaxed_references import RelaxedReferences
+from himatgen.screening.reliability import element_problem
 from himatgen.storage import StrPath, read_json
 
 
@@ -43,14 +45,22 @@ def run_relax_references(
     workers: Workers,
     output: StrPath,
     on_demand: bool = False,
+    searched: Sequence[str] = (),
 ) -> None:
-    """With `on_demand` nothing is relaxed yet: the agents' tools build each hull that they need."""
+    """With `on_demand` nothing is relaxed yet: the agents' tools build each hull that they need.
+
+    `searched` is the system that agents will search next. If it can get no verdict, this stops.
+    """
     collection = Collection.read(Path(collection_file))
     potential = read_json(potential_file, "potential", Potential)
+    if problem := element_problem(searched, potential):
+        raise HimatgenError(f"{problem} Choose another task or another potential.")
     uncovered = {} if on_demand else _uncovered(collection)
     systems = [s.split("-") for s in collection.info.systems if not (on_demand or s in uncovered)]
     with workers.relaxer(potential, settings) as relaxer:
         energies = hull_energies(collection, systems, relaxer)
+    if searched and (problem := Hull(energies, uncovered).problem(searched)):
+        raise HimatgenError(problem)
     RelaxedReferences(
         collection=collection.info,
         potential=potential,
@@ -70,7 +80,7 @@ def run_relax_namesakes(
     """Relax the other references that share a candidate's formula. They serve novelty only."""
     collection = Collection.read(Path(collection_file))
     references = RelaxedReferences.read(references_file)
-    formulas = sorted({str(row.formula) for row in read_candidates(candidates) if row.relaxed})
+    formulas = sorted({str(x.formula) for x in read_candidates(candidates) if x.status == "ok"})
     done = {name for name, item in references.energies.items() if item.status != "single_point"}
     names = [n for formula in formulas for n in collection.with_formula(formula) if n not in done]
     with workers.relaxer(references.potential, references.settings) as relaxer:

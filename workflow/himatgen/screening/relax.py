@@ -3,15 +3,16 @@
 from pymatgen.core import Composition
 
 from himatgen.potentials.results import Relaxation
+from himatgen.potentials.spec import Potential
 from himatgen.potentials.workers import Workers
-from himatgen.screening.artefacts import checked
 from himatgen.screening.candidate import Candidate, read_candidates, write_candidates
 from himatgen.screening.relaxed_references import RelaxedReferences
+from himatgen.screening.reliability import checked
 from himatgen.storage import StrPath
 
 
-def with_relaxation(row: Candidate, result: Relaxation) -> Candidate:
-    result = checked(result)
+def with_relaxation(row: Candidate, result: Relaxation, potential: Potential) -> Candidate:
+    result = checked(result, potential)
     if result.status != "converged":
         return row.updated(status="unconverged", reason=result.reason)
     return row.updated(relaxed=result.cell, energy_ev_per_atom=result.energy_ev_per_atom)
@@ -29,5 +30,8 @@ def run_relax(shard: StrPath, references_file: StrPath, workers: Workers, output
         results = relaxer.relax_many(
             [r.submitted for r in rows if r.submitted], "Relaxing candidates"
         )
-    relaxed = [with_relaxation(*pair) for pair in zip(rows, results, strict=True)]
+    relaxed = [
+        with_relaxation(row, result, references.potential)
+        for row, result in zip(rows, results, strict=True)
+    ]
     write_candidates(output, [*relaxed, *skipped])

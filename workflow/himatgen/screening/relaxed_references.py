@@ -45,7 +45,7 @@ class RelaxedReferences(Record):
         return {
             name: f"{item.formula}: {item.reason} "
             + (
-                "It has no energy, so the hull may lie too high."
+                "It has no energy, so no system that holds it gets a verdict."
                 if item.hull_energy_ev_per_atom is None
                 else "Its lowest valid energy is kept."
             )

@@ -10,6 +10,7 @@ from himatgen.config.tasks import Task
 from himatgen.crystals.cell import Cell
 from himatgen.crystals.geometry import geometry_problem
 from himatgen.crystals.io.read import parse_cif
+from himatgen.crystals.symmetry import manageable
 from himatgen.errors import StructureError
 from himatgen.screening.candidate import Candidate, Submission, write_candidates
 from himatgen.storage import Record, StrPath, read_json, read_jsonl, write_json
@@ -23,7 +24,7 @@ def read_single(cif: str) -> Structure:
     structures = parse_cif(cif)
     if len(structures) != 1:
         raise StructureError(f"The CIF holds {len(structures)} structures; give exactly one.")
-    return structures[0]
+    return manageable(structures[0])
 
 
 def validity_problem(structure: Structure, task: Task | None) -> str | None:

@@ -4,10 +4,9 @@ from pymatgen.core import Structure
 
 from himatgen.crystals.io.write import cif_text
 from himatgen.errors import StructureError
-from himatgen.screening.artefacts import checked
 from himatgen.screening.candidate import Submission
-from himatgen.screening.energies import hull_energy_ev_per_atom
-from himatgen.screening.hull import NoReferenceError, atoms_in
+from himatgen.screening.hull import NoReferenceError
+from himatgen.screening.reliability import UnreliableError, checked, trusted_position
 from himatgen.screening.validate import read_single, validity_problem
 from himatgen.storage import digest
 from himatgen.tools.base import CifText, Name, Prose, Tool
@@ -18,9 +17,11 @@ from himatgen.tools.workbench import Result, Workbench
 
 def _position(bench: Workbench, structure: Structure, energy_ev_per_atom: float) -> Result:
     result: Result = {"energy_ev_per_atom": round(energy_ev_per_atom, 4)}
-    energy = hull_energy_ev_per_atom(structure, energy_ev_per_atom, bench.lab.references.potential)
+    hull, potential = bench.region(structure).hull, bench.lab.references.potential
     try:
-        position = bench.region(structure).hull.locate(atoms_in(structure), energy)
+        position = trusted_position(structure, energy_ev_per_atom, hull, potential)
+    except UnreliableError as error:
+        return {"status": "unreliable", "reason": str(error)}
     except NoReferenceError as error:
         return result | {"reason": str(error)}
     return result | {
@@ -69,16 +70,17 @@ class Relax(Tool):
 
     def run(self, bench: Workbench) -> Result:
         entry = bench.entry(self.structure_id)
-        found = checked(bench.relax(entry))
+        found = checked(bench.relax(entry), bench.lab.references.potential)
         outcome: Result = {"status": found.status, "reason": found.reason}
         outcome |= bench.lab.misfit(entry.cell.to_structure())
         if found.status != "converged" or found.cell is None or found.energy_ev_per_atom is None:
             return bench.describe(entry.structure_id) | outcome
         relaxed = found.cell.to_structure()
-        return {
-            **bench.add(relaxed, self.name, bench.step_id("r"), entry, paid=True),
-            **outcome,
-            **_position(bench, relaxed, found.energy_ev_per_atom),
+        result = bench.add(relaxed, self.name, bench.step_id("r"), entry, paid=True) | outcome
+        result |= _position(bench, relaxed, found.energy_ev_per_atom)
+        if result["status"] == "unreliable":
+            return result
+        return result | {
             "reference_match": bench.region(relaxed).known.match(relaxed),
             **against_conditions(bench.lab, relaxed),
         }

@@ -3,94 +3,26 @@
 from __future__ import annotations
 
 import itertools
-import math
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
-from pymatgen.core import Composition, Lattice, Structure
-from pymatgen.core.structure_matcher import OrderDisorderElementComparator, StructureMatcher
+from pymatgen.core import Composition, Structure
+from pymatgen.core.structure_matcher import StructureMatcher
 from scipy.cluster.hierarchy import DisjointSet
 
-from himatgen.crystals.geometry import Floats, Ints, compact, require_cell
-from himatgen.crystals.symmetry import TIGHT_ANGSTROM, operations, primitive
+from himatgen.crystals.compare.supercells import TOLERANCES, fits_supercell, lengths_and_angles
+from himatgen.crystals.geometry import Ints, compact, require_cell
+from himatgen.crystals.symmetry import TIGHT_ANGSTROM, primitive, repeats
 
-TOLERANCES = {"ltol": 0.2, "stol": 0.3, "angle_tol": 5}
 # How far an ordering may lie from a disordered reference: in each element's atomic fraction,
 # and in the share of sites that are filled.
 COMPOSITION_TOLERANCE = 0.05
 FILLING_TOLERANCE = 0.1
-MAX_SUPERCELLS = 150
 NEEDLE = 25  # longest over shortest edge; past this, thousands of cell settings fit the tolerances
 
-
-class _BoundedMatcher(StructureMatcher):
-    """Tries only the least strained supercells that differ by symmetry.
-
-    pymatgen tries every one within the tolerances, which takes minutes for a large ordering
-    or a needle-like cell.
-    """
-
-    def _get_lattices(
-        self, target_lattice: Lattice, s: Structure, supercell_size: int = 1
-    ) -> Iterator[tuple[Lattice, Ints]]:
-        order = np.argsort(target_lattice.abc, kind="stable")
-        target, basis = target_lattice.matrix[order], s.lattice.matrix
-
-        def best(rows: Ints, limit: int) -> Ints:
-            """Those choices of the first edges that fit the target's, the closest first."""
-            lengths, angles = _lengths_and_angles(rows @ basis)
-            wanted_lengths, wanted_angles = _lengths_and_angles(target[None, : rows.shape[1]])
-            stretch = np.abs(np.log(lengths / wanted_lengths)).max(axis=1)
-            shear = np.abs(angles - wanted_angles).max(axis=(1, 2))
-            fits = (stretch < np.log1p(self.ltol)) & (shear < np.radians(self.angle_tol))
-            return rows[fits][np.argsort((stretch + shear)[fits], kind="stable")[:limit]]
-
-        def edges(axis: int) -> Ints:
-            length, ratio = np.linalg.norm(target[axis]), 1 + self.ltol
-            origin = np.zeros((1, 3))
-            points, distances, *_ = s.lattice.get_points_in_sphere(
-                origin, origin[0], length * ratio, zip_results=False
-            )
-            return np.rint(points).astype(int).reshape(-1, 3)[np.array(distances) > length / ratio]
-
-        rotations = np.unique(operations(s, TIGHT_ANGSTROM)[0], axis=0).mT
-
-        def distinct(rows: Ints) -> Ints:
-            tags = np.random.default_rng(0).integers(2**40, size=rows.shape[1:])
-            names = (rows[:, None] @ rotations * tags).sum(axis=(2, 3)).min(axis=1)
-            return rows[np.sort(np.unique(names, return_index=True)[1])]
-
-        first, second = distinct(edges(0)[:, None])[:, 0], edges(1)
-        pairs = np.stack(np.broadcast_arrays(first[:, None], second), axis=2).reshape(-1, 2, 3)
-        pairs = best(pairs[np.cross(pairs[:, 0], pairs[:, 1]).any(axis=1)], 2000)
-        # The longest edge is sought only near where the other two and the volume put it.
-        normals = np.cross(pairs[:, 0] @ basis, pairs[:, 1] @ basis)
-        heights = normals * supercell_size * s.volume / (normals**2).sum(axis=1, keepdims=True)
-        along = target[2] @ np.linalg.pinv(target[:2]) @ pairs
-        ideal = along[:, None] + np.array([[1], [-1]]) * (heights @ np.linalg.inv(basis))[:, None]
-        near = np.rint(ideal).astype(int)[:, :, None] + np.indices((5, 5, 5)).reshape(3, -1).T - 2
-        volumes = np.einsum("pi,pski->psk", np.cross(pairs[:, 0], pairs[:, 1]), near)
-        sized = np.abs(volumes) == supercell_size
-        rows = np.concatenate([pairs[np.nonzero(sized)[0]], near[sized][:, None]], axis=1)
-        for matrix in distinct(best(rows, 10 * MAX_SUPERCELLS))[:MAX_SUPERCELLS, order.argsort()]:
-            yield Lattice(matrix @ basis), matrix
-
-
-def _lengths_and_angles(edges: Floats) -> tuple[Floats, Floats]:
-    lengths = np.linalg.norm(edges, axis=-1)
-    units = edges / lengths[..., None]
-    return lengths, np.arccos(np.clip(units @ units.mT, -1, 1))
-
-
-_ORDERING = _BoundedMatcher(
-    **TOLERANCES,
-    attempt_supercell=True,
-    allow_subset=True,
-    supercell_size="num_atoms",
-    comparator=OrderDisorderElementComparator(),
-)
+_MATCHER = StructureMatcher(**TOLERANCES)
 
 
 class _Reduced:
@@ -99,7 +31,7 @@ class _Reduced:
     def __init__(self, cell: Structure) -> None:
         self.cell = cell
         self._basis = cell.lattice.matrix * (len(cell) / cell.volume) ** (1 / 3)
-        (self._lengths,), (self._angles,) = _lengths_and_angles(self._basis[None])
+        (self._lengths,), (self._angles,) = lengths_and_angles(self._basis[None])
         self._needle = bool(self._lengths.max() > NEEDLE * self._lengths.min())
         kinds = np.array(cell.atomic_numbers if cell.is_ordered else [0] * len(cell))
         order = np.lexsort((kinds, np.bincount(kinds)[kinds]))  # the rarest element first
@@ -107,11 +39,11 @@ class _Reduced:
         self._reach = 0.0
 
     def fits(self, other: _Reduced) -> bool:
-        needle = self._needle or other._needle
-        if not (needle or self._may_fit(other)):
-            return False
-        matcher = (_BoundedMatcher if needle else StructureMatcher)(**TOLERANCES)
-        return bool(matcher.fit(self.cell, other.cell, skip_structure_reduction=True))
+        if self._needle or other._needle:
+            return fits_supercell(self.cell, other.cell, 1)
+        return self._may_fit(other) and bool(
+            _MATCHER.fit(self.cell, other.cell, skip_structure_reduction=True)
+        )
 
     def _settings(self, other: _Reduced) -> Ints:
         """Every choice of axes that gives about the other's lengths and angles."""
@@ -147,7 +79,7 @@ class _Reduced:
         settings = self._settings(other)
         if not len(settings):
             return False
-        lengths, angles = _lengths_and_angles(settings @ self._basis)
+        lengths, angles = lengths_and_angles(settings @ self._basis)
         lengths = (lengths + other._lengths) / 2
         metrics = lengths[:, None] * lengths[:, :, None] * np.cos((angles + other._angles) / 2)
         metrics *= (len(self._kinds) ** 2 / np.linalg.det(metrics))[:, None, None] ** (1 / 3)
@@ -176,10 +108,6 @@ class _Reduced:
         return True
 
 
-def _may_repeat(structure: Structure) -> bool:
-    return math.gcd(*Counter(site.species_string for site in structure).values()) > 1
-
-
 class Matchable:
     """A structure whose cell is reduced once, when a comparison first needs it."""
 
@@ -206,10 +134,10 @@ class Matchable:
         Near a tolerance, one of two almost equal structures reduces and the other does not.
         They would never match in a single cell each.
         """
-        if not _may_repeat(self._structure):
+        if repeats(self._structure) == 1:
             return {len(self._structure): self._whole}
         tight = primitive(self._structure, TIGHT_ANGSTROM)
-        if not _may_repeat(tight):
+        if repeats(tight) == 1:
             return {len(tight): _Reduced(tight)}
         loose = [primitive(tight, 0.25), compact(tight.get_primitive_structure(tolerance=0.25))]
         by_size = {len(cell): cell for cell in (*loose, tight)}
@@ -237,18 +165,21 @@ class Matchable:
         ):
             return False
         return any(
-            _can_fill(cell, parent) and _ORDERING.fit(parent, cell, skip_structure_reduction=True)
+            _fills(cell, parent)
             for cell in (reduced.cell for reduced in self._cells.values())
             for parent in (reduced.cell for reduced in disordered._cells.values())
         )
 
 
-def _can_fill(cell: Structure, parent: Structure) -> bool:
-    """Whether one is about a whole multiple of the other, with a site for every atom."""
+def _fills(cell: Structure, parent: Structure) -> bool:
+    """Whether one is about a whole multiple of the other, with a site in place for every atom."""
     ratio = len(cell) / parent.composition.num_atoms
     parents = round(ratio) if ratio >= 2 / 3 else 1 / round(1 / ratio)
-    fits = len(cell) <= parents * len(parent) + 1e-9
-    return bool(fits and abs(ratio / parents - 1) <= FILLING_TOLERANCE)
+    if len(cell) > parents * len(parent) + 1e-9 or abs(ratio / parents - 1) > FILLING_TOLERANCE:
+        return False
+    if parents < 1:
+        return fits_supercell(cell, parent, round(1 / parents))
+    return fits_supercell(parent, cell, round(parents))
 
 
 def same_structure(a: Structure, b: Structure) -> bool:

@@ -4,24 +4,28 @@ from pathlib import Path
 
 from himatgen.references.collection import Collection
 from himatgen.screening.novelty.index import TypeIndex, build_index
-from himatgen.storage import Record, StrPath, read_json, write_json
+from himatgen.storage import Record, StrPath, write_json
 
 
 class _Pointer(Record):
+    """Where the table and the cache were when the index was built. Either may have moved since."""
+
     table: str | None  # None for a collection that covers only some systems
     cache: str
 
 
-def run_structure_types(collection: StrPath, cache: Path, workers: int, output: StrPath) -> None:
-    table = Collection.read(Path(collection)).info.whole_table
-    if table is not None:
+def run_structure_types(
+    collection: Collection | StrPath, cache: Path, workers: int, output: StrPath
+) -> None:
+    if not isinstance(collection, Collection):
+        collection = Collection.read(collection)
+    if (table := collection.info.whole_table) is not None:
         build_index(Path(table), cache, workers)
     write_json(output, "structure_types", _Pointer(table=table, cache=str(cache.absolute())))
 
 
-def open_index(pointer_file: StrPath) -> TypeIndex | None:
-    pointer = read_json(pointer_file, "structure_types", _Pointer)
-    if pointer.table is None:
+def open_index(collection: Collection, cache: Path) -> TypeIndex | None:
+    if (table := collection.info.whole_table) is None:
         return None
     # At once, unless the cache was cleared since.
-    return TypeIndex(build_index(Path(pointer.table), Path(pointer.cache), 1), Path(pointer.table))
+    return TypeIndex(build_index(Path(table), cache, 1), Path(table))

@@ -14,9 +14,9 @@ from himatgen.progress import Progress
 from himatgen.references.collection import Collection
 from himatgen.screening.candidate import Candidate, read_candidates, write_candidates
 from himatgen.screening.novelty.grade import Grader
-from himatgen.screening.novelty.structure_types import open_index
+from himatgen.screening.novelty.structure_types import _Pointer, open_index
 from himatgen.screening.relaxed_references import RelaxedReferences
-from himatgen.storage import StrPath
+from himatgen.storage import StrPath, read_json
 
 
 class KnownStructures:
@@ -80,13 +80,16 @@ def novelty(rows: Sequence[Candidate], known: KnownStructures, grader: Grader) -
 
 def run_novelty(
     grouped: StrPath,
-    collection_file: StrPath,
+    collection: Collection | StrPath,
     relaxed_files: Sequence[StrPath],
-    types_file: StrPath,
+    cache: Path,
     output: StrPath,
 ) -> None:
-    collection = Collection.read(Path(collection_file))
+    """`collection` must say where its whole table lies now: see `load.open_collection`."""
+    if not isinstance(collection, Collection):
+        collection = Collection.read(collection)
+        cache = Path(read_json(cache, "structure_types", _Pointer).cache)
     relaxed = {n: c for f in relaxed_files for n, c in RelaxedReferences.read(f).cells.items()}
-    grader = Grader(collection, relaxed, open_index(types_file))
+    grader = Grader(collection, relaxed, open_index(collection, cache))
     rows = novelty(read_candidates(grouped), KnownStructures(collection, relaxed), grader)
     write_candidates(output, rows)
