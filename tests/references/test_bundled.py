@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 from pymatgen.analysis.structure_matcher import StructureMatcher
 from pymatgen.core import Lattice, Structure
@@ -25,6 +26,7 @@ def test_holds_the_elements_and_binaries(bundled):
     assert source_files(ReferencesConfig()) == []
     formulas = {listing.formula for listing in bundled.listings.values()}
     assert formulas >= {"Al", "Li", "V", "LiAl", "Li3Al2", "Li9Al4", "Al3V", "AlV3", "Al23V4"}
+    assert bundled.listings["Al45V7"].sites == 52
     for reference in references(bundled):
         assert reference.ordered
         assert reference.reference_id.split("-")[0] == reference.formula
@@ -55,12 +57,26 @@ def test_agrees_with_the_materials_project(bundled, shared_data, tmp_path):
     assert collection.info.references == 47
     assert (shared_data / "mp_structures.parquet").samefile(collection.info.whole_table)
     matcher = StructureMatcher(ltol=0.1, stol=0.12, angle_tol=3, primitive_cell=False)
-    small = [entry.to_structure() for entry in references(collection) if len(entry.species) < 100]
-    primitives = [structure.get_primitive_structure(0.01) for structure in small]
+    primitives = {
+        entry.reference_id: entry.to_structure().get_primitive_structure(0.01)
+        for entry in references(collection)
+        if len(entry.species) < 100
+    }
+    matched = set()
     for reference in references(bundled):
         structure = reference.to_structure()
-        assert any(
-            abs(other.density / structure.density - 1) < 0.1 and matcher.fit(structure, other)
-            for other in primitives
+        twins = {
+            name
+            for name, other in primitives.items()
             if other.reduced_formula == reference.formula
-        ), reference.reference_id
+            and abs(other.density / structure.density - 1) < 0.1
+            and matcher.fit(structure, other)
+        }
+        assert twins, reference.reference_id
+        matched |= twins
+
+    labels = pd.read_parquet(config.path, columns=["material_id", "theoretical"])
+    observed = set(labels.material_id[labels.theoretical.eq(False)]) & set(collection.listings)
+    # Li-cI16 exists under pressure. Relaxed without it, as here, it is bcc but for 0.07 angstrom.
+    assert observed - matched == {"mp-567337"}
+    assert StructureMatcher().fit(primitives["mp-567337"], bundled.get("Li-bcc").to_structure())

@@ -1,7 +1,9 @@
 # The elemental and binary phases of Al-Li-V. Lithium and vanadium form no compound.
-# Cells are conventional, in angstrom, in the settings of crystals/wyckoff.py. A site is
+# Cells are conventional, in angstrom, in the settings of crystals/build/wyckoff.py. A site is
 # [element, Wyckoff position, x, y, z]. Every phase is relaxed before it enters a hull, so the
-# figures only have to lie in the right basin.
+# figures only have to lie in the right basin. An entry that names an mp- id is that structure of
+# the Materials Project, release 2025.02.12, symmetrised and rounded (CC BY 4.0; Jain et al., APL
+# Mater. 1, 011002).
 
 # The elements, with the other simple packings that calculations compare them to.
 Al-fcc:
@@ -94,6 +96,24 @@ LiAl-B32:
   sites:
     - [Li, 8b, 0.375, 0.375, 0.375]
     - [Al, 8a, 0.125, 0.125, 0.125]
+# Two further forms, which the Materials Project lists as made: mp-1079240 and mp-1191737.
+LiAl-hP8:
+  space_group: 194
+  lengths: [4.468, 4.468, 8.604]
+  angles: [90, 90, 120]
+  sites:
+    - [Li, 4f, 0.3333, 0.6667, 0.584]
+    - [Al, 2b, 0, 0, 0.25]
+    - [Al, 2c, 0.3333, 0.6667, 0.25]
+LiAl-oS48:
+  space_group: 64
+  lengths: [12.792, 12.284, 5.901]
+  sites:
+    - [Li, 8d, 0.194, 0, 0]
+    - [Li, 8e, 0.25, 0.236, 0.25]
+    - [Li, 8f, 0, 0.211, 0.891]
+    - [Al, 8f, 0, 0.028, 0.208]
+    - [Al, 16g, 0.114, 0.111, 0.537]
 Li3Al2:
   space_group: 166
   lengths: [4.508, 4.508, 14.26]
@@ -143,6 +163,31 @@ Al41V4:
     - [Al, 24g, 0.391, 0.75, 0.75]
     - [Al, 48h, 0.935, 0.935, 0.199]
     - [Al, 48h, 0.815, 0.815, 0.551]
+# mS104, from mp-567919.
+Al45V7:
+  space_group: 12
+  lengths: [20.701, 7.542, 11.008]
+  angles: [90, 107.04, 90]
+  sites:
+    - [V, 2c, 0, 0, 0.5]
+    - [V, 4i, 0.249, 0.5, 0.260]
+    - [V, 8j, 0.086, 0.331, 0.919]
+    - [Al, 2b, 0, 0.5, 0]
+    - [Al, 4i, 0.022, 0.5, 0.257]
+    - [Al, 4i, 0.082, 0, 0.942]
+    - [Al, 4i, 0.089, 0, 0.347]
+    - [Al, 4i, 0.115, 0.5, 0.727]
+    - [Al, 4i, 0.125, 0.5, 0.138]
+    - [Al, 4i, 0.129, 0, 0.614]
+    - [Al, 4i, 0.207, 0.5, 0.991]
+    - [Al, 4i, 0.225, 0, 0.493]
+    - [Al, 8j, 0.036, 0.186, 0.705]
+    - [Al, 8j, 0.045, 0.194, 0.123]
+    - [Al, 8j, 0.068, 0.316, 0.490]
+    - [Al, 8j, 0.165, 0.307, 0.355]
+    - [Al, 8j, 0.180, 0.185, 0.851]
+    - [Al, 8j, 0.190, 0.186, 0.120]
+    - [Al, 8j, 0.205, 0.314, 0.632]
 Al23V4:
   space_group: 194
   lengths: [7.693, 7.693, 17.04]
