@@ -171,6 +171,7 @@ def test_names_are_short_and_do_not_depend_on_order(put, tmp_path):
     expected = ["a/x/POSCAR", "b/x/POSCAR", "y/POSCAR", "z.vasp"]
     for order in (paths, paths[::-1], input_files(paths)):
         assert list(outcomes(*order)) == expected
+    assert skipped_files(paths) == {"link.vasp": "the same file as z.vasp"}
 
 
 def test_odd_directory_entries_cost_one_row(put, tmp_path):

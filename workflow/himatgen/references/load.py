@@ -38,11 +38,13 @@ def content_digest(config: ReferencesConfig) -> str | None:
 def _path_digest(text: str, setting: str) -> str:
     names, in_folder = files_under(text, setting), Path(text).expanduser().is_dir()
     try:
-        return digest({names[file] if in_folder else ".": file_digest(file) for file in names})
+        # What is no regular file is left for the reader to name: a pipe would never end.
+        hashes = {names[file]: file_digest(file) for file in names if file.is_file()}
     except OSError as error:
         raise HimatgenError(
             f"Cannot read the reference {error.filename}: {error.strerror}. Mend or remove it."
         ) from None
+    return digest(hashes if in_folder else list(hashes.values()))
 
 
 def open_collection(file: StrPath, config: ReferencesConfig, cache: Path) -> Collection:

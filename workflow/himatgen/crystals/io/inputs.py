@@ -44,9 +44,12 @@ def survey(paths: Sequence[str | Path], references: bool = False) -> Survey:
             ) from None
     files = [File.on_disk(path) for path in sorted(named | found)]
     reasons = {file.path: why for file, why in skipped(files, named, references).items()}
-    # Unlike Path.resolve, realpath does not raise on a link to itself.
-    unique = {os.path.realpath(f.path): f.path for f in files[::-1] if f.path not in reasons}
-    return Survey(sorted(unique.values()), reasons)
+    read: dict[str, Path] = {}
+    for path in (file.path for file in files if file.path not in reasons):
+        # Unlike Path.resolve, realpath does not raise on a link to itself.
+        if (first := read.setdefault(os.path.realpath(path), path)) != path:
+            reasons[path] = f"the same file as {printable(Path(first.name))}"
+    return Survey(list(read.values()), reasons)
 
 
 def input_files(paths: Sequence[str | Path]) -> list[Path]:

@@ -21,7 +21,9 @@ _STAGES = (
     ("geometry.in.next_step", "geometry.in"),
     (MATTERGEN_ZIP, "generated_crystals.extxyz", MATTERGEN_STEPS),
 )
-_NO_STRUCTURE = re.compile(rf"{NEVER_STRUCTURES.pattern}|(incar|kpoints|potcar).*|thumbs\.db")
+_NO_STRUCTURE = re.compile(
+    rf"{NEVER_STRUCTURES.pattern}|(readme|licen[cs]e|incar|kpoints|potcar).*|thumbs\.db"
+)
 _VASP_OUTPUT = re.compile(
     r"(AEC|CHG|DOS|ELF|OSZI|PRO|WAVE)CAR\d?|CHG|EIGENVAL|IBZKPT|LOCPOT|PCDAT|REPORT"
     r"|vasp(out\.h5|\.out|\.log)|slurm-[\d_]+\.out"

@@ -1,4 +1,8 @@
-"""References from the Materials Project's API, stored by release and chemical subsystem."""
+"""References from the Materials Project's API, stored by release and chemical subsystem.
+
+So Li-Ti-O reuses the Li-O of an earlier run. A collection never mixes releases: it comes from the
+earliest stored one that has all its subsystems, and failing that from the current one.
+"""
 
 import os
 import re

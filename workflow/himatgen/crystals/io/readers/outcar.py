@@ -10,7 +10,7 @@ from himatgen.crystals.io.readers import Reading, each, text_of
 
 
 def read(content: bytes) -> Iterator[Reading]:
-    stream = io.StringIO(text_of(content))
+    stream = io.StringIO(text_of(content) + "\n" * 4)  # ASE wants the lines of the energy too.
     stream.name = "OUTCAR"
     # With its default parsers, ASE would read the bands, and a POSCAR in the working folder.
     header = parsers.OutcarHeaderParser([parsers.SpeciesTypes(), parsers.IonsPerSpecies()])

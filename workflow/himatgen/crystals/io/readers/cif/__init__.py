@@ -1,4 +1,11 @@
-"""Reads CIF text, or refuses it with the cause. No reading is guessed."""
+"""Reads CIF text, or refuses it with the cause. No reading is guessed.
+
+Symmetry comes from the first of these that a block has: operators, Hall symbol, Hermann-Mauguin
+name (short, full, or old as in Pm3m), number. A number means the standard setting, and the cell
+decides between rhombohedral and hexagonal axes. A site near a special position is moved onto it,
+and partly occupied sites that coincide form one mixed site. The content is then held against the
+declared formula and Z.
+"""
 
 import re
 from collections.abc import Iterator
