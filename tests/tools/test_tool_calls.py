@@ -113,7 +113,7 @@ def test_the_ledger_keeps_parents_causes_and_observations(agent):
     chain = ledger.lineage(second["structure_id"])
     assert [entry.tool for entry in chain] == ["build_from_cif", "relax", "swap_sites", "relax"]
     assert (chain[0].cause, chain[2].cause) == ("plan", first["result_id"])
-    seen = [call.tool for call in ledger.observations(second["structure_id"])]
+    seen = [call.tool for call in ledger.calls if call.structure_id == second["structure_id"]]
     assert seen == ["relax", "hull_distance", "submit"]
     assert distance["e_above_hull"] == second["e_above_hull"] > 0
     assert [item.submitted for item in ledger.evidence()] == [False, True]

@@ -164,7 +164,11 @@ def test_the_two_orderings_of_hfzro4(place):
     slab = later("cut_slab", large, miller=[1, 0, 1])
     faces = [cut[side] for cut in slab["terminations"] for side in ("top", "bottom")]
     assert any(line.startswith("Hf: ") for face in faces for line in face["under_coordinated"])
-    seen = [call.tool for call in later.bench.ledger().observations(large["structure_id"])]
+    seen = [
+        call.tool
+        for call in later.bench.ledger().calls
+        if call.structure_id == large["structure_id"]
+    ]
     assert seen == ["relax", "predict_synthesizability", "cut_slab"]
     print([(item["e_above_hull"], item["predicted"]) for item in (small, large)], recipes["status"])
     assert not place[2] or 0 < large["e_above_hull"] < 0.10

@@ -28,6 +28,10 @@ class Reply(Record):
     reasoning_tokens: int | None = None
     cut_off: bool = False  # at the limit on its length
 
+    def counts(self) -> dict[str, int | None]:
+        kinds = ("input", "output", "cached", "reasoning")
+        return {kind: getattr(self, f"{kind}_tokens") for kind in kinds}
+
 
 class JournalEntry(Record):
     """A reply, or else the reason why the agent gave up."""

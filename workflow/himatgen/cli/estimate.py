@@ -25,16 +25,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _row(name: str, part: Bills) -> list[str]:
-    ends = part.low, part.high
-    return [
-        name,
-        *(
-            " - ".join(f"{getattr(end, key):,}" for end in ends)
-            for key in ("calls", "input_tokens", "output_tokens")
-        ),
-        " - ".join(f"{end.cost:,.2f}" for end in ends if end.cost is not None),
-    ]
+def _table(found: Estimate) -> str:
+    import pandas as pd
+
+    def row(bills: Bills) -> dict[str, str]:
+        return {
+            name: f"{low:,.2f} - {high:,.2f}" if name == "cost" else f"{low:,} - {high:,}"
+            for (name, low), (_, high) in zip(bills.low, bills.high, strict=True)
+            if low is not None
+        }
+
+    rows = {name: row(bills) for name, bills in (found.stages | {"total": found.total}).items()}
+    return pd.DataFrame(rows).T.to_string()
 
 
 def _advice(config: Config, whole: Bills) -> list[str]:
@@ -53,12 +55,6 @@ def _advice(config: Config, whole: Bills) -> list[str]:
 def _text(config: Config, found: Estimate) -> str:
     if not found.trajectories:
         return "This config calls no language model: 0 calls, 0 tokens, no cost."
-    rows = [
-        ["stage", "calls", "input tokens", "output tokens", "cost" if config.agents.prices else ""],
-        *(_row(name, part) for name, part in found.stages.items()),
-        _row("total", found.total),
-    ]
-    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
     paid = [method for method in config.methods if config.agents_of(method).backend == "openai"]
     sizes = sorted(set(map(config.researchers_of, paid)))
     models = dict.fromkeys(name for method in paid for name in config.agents_of(method).all_models)
@@ -68,10 +64,7 @@ def _text(config: Config, found: Estimate) -> str:
         [
             f"{count} of {', '.join(map(str, sizes))} researchers, {' + '.join(models)}",
             "",
-            *(
-                "   ".join([name.ljust(first), *map(str.rjust, cells, widths)]).rstrip()
-                for name, *cells in rows
-            ),
+            _table(found),
             "",
             f"In all {found.total.low.tokens:,} to {found.total.high.tokens:,} tokens: from a "
             "terse model that stops at once to a wordy one that takes every step.",

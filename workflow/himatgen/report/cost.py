@@ -15,17 +15,12 @@ from himatgen.report.layout import Layout, Trajectory
 from himatgen.storage import read_json
 from himatgen.tools.ledger import Ledger
 
+KINDS = ("input", "cached", "output", "reasoning")
 # Those that `summary` has beyond its fixed ones.
 COLUMNS: dict[str, str] = {
     "design": "string",
-    "calls": "Int64",
-    "invalid_replies": "Int64",
-    "absent": "Int64",
-    "input_tokens": "Int64",
-    "cached_tokens": "Int64",
-    "output_tokens": "Int64",
-    "reasoning_tokens": "Int64",
-    "lost_tokens": "Int64",
+    **dict.fromkeys(("calls", "invalid_replies", "absent"), "Int64"),
+    **{f"{kind}_tokens": "Int64" for kind in (*KINDS, "lost")},
     "cost": "float64",
 }
 
@@ -52,10 +47,7 @@ def _of_models(layout: Layout, trajectory: Trajectory, usages: list[Usage]) -> d
         "calls": used.calls,
         "invalid_replies": used.invalid,
         "absent": sum(len(usage.absent) for usage in usages),
-        "input_tokens": used.input,
-        "cached_tokens": used.cached,
-        "output_tokens": used.output,
-        "reasoning_tokens": used.reasoning,
+        **{f"{kind}_tokens": getattr(used, kind) for kind in KINDS},
         # With no account, as when only a journal was copied here, nothing is known of the bill.
         "lost_tokens": spent.unanswered_tokens if spent.calls else None,
         "cost": round(spent.cost, 6) if spent.calls and spent.cost is not None else None,
@@ -77,12 +69,8 @@ def of_trajectory(layout: Layout, trajectory: Trajectory) -> dict[str, Any]:
 
 
 def _usage_lines(runs: pd.DataFrame) -> list[str]:
-    sums = (
-        runs.reindex(columns=[*COLUMNS.keys() - {"design"}, "tokens"])
-        .astype(float)
-        .sum(skipna=False)
-        .dropna()
-    )
+    counts = runs.reindex(columns=[*COLUMNS.keys() - {"design"}, "tokens"]).astype(float)
+    sums = counts.sum(skipna=False).dropna()
     wording = {
         "calls": "{:,.0f} replies",
         "invalid_replies": "{:,.0f} of them invalid",

@@ -6,7 +6,7 @@ No threshold and no screening enters here, so a recount never reads the messages
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 from pymatgen.core import Composition
@@ -16,7 +16,7 @@ from himatgen.organisation.stage import read_messages
 from himatgen.report.layout import Layout, Trajectory
 from himatgen.report.lineage import Lineage, Remark, Revision, Submitted
 from himatgen.storage import StrPath, write_jsonl
-from himatgen.tools.ledger import Call, Entry, Ledger
+from himatgen.tools.ledger import Call, Entry, Ledger, ancestry
 
 MAX_CHARACTERS = 600
 MAX_OBJECTIONS = 6
@@ -113,11 +113,6 @@ class _Tracer:
             for item in message.report.objections:
                 self.objections[item.template].append((order, message, item.formula, item.text))
 
-    def _root(self, entry: Entry) -> Entry:
-        while entry.parent is not None:
-            entry = self.entries[entry.parent]
-        return entry
-
     def _span(self, end: Entry) -> list[Entry]:
         span = [end]
         while (parent := self.entries.get(span[0].parent or "")) and parent.tool != "relax":
@@ -162,7 +157,7 @@ class _Tracer:
         first, end = span[0], span[-1]
         built = Composition(Counter(end.cell.numbers))
         # An idea names a space group by its number, and may name a prototype by an alias.
-        root = self._arguments(self._root(first))
+        root = self._arguments(ancestry(self.entries, structure_id)[0])
         template = str(root.get("space_group", root.get("prototype", first.origin)))
         templates = {first.origin, first.parent or first.origin, template}
         cause = proposal = idea = None
@@ -180,13 +175,14 @@ class _Tracer:
         seen = [c for e in span for c in self.observations[e.structure_id] if c.tool not in shown]
         # Each revision of a structure looks at it again, and gets the same answer.
         results = {(item.kind, item.text): item for item in map(_of_call, seen)}
+        relaxed = (c.result for c in self.observations[structure_id] if c.tool == "relax")
         return Revision(
             parent=first.parent,
             origin=first.origin,
             origin_kind=first.origin_kind,
             agent=end.agent,
             formula=built.reduced_formula,
-            e_above_hull=_relaxed_distance(self.observations[structure_id]),
+            e_above_hull=next(relaxed, {}).get("e_above_hull"),
             proposal=proposal,
             cause=cause,
             objections=tuple(objections[:MAX_OBJECTIONS]),
@@ -194,10 +190,6 @@ class _Tracer:
             actions=tuple(actions),
             results=tuple(results.values()),
         )
-
-
-def _relaxed_distance(calls: Sequence[Call]) -> float | None:
-    return next((call.result.get("e_above_hull") for call in calls if call.tool == "relax"), None)
 
 
 def trace(trajectory: Trajectory, ledger: Ledger, messages: Iterable[Message]) -> Lineage:

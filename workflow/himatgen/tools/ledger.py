@@ -1,6 +1,6 @@
 """What the representatives built, why, and what the tools said about it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 from pydantic import Field, model_validator
@@ -42,6 +42,14 @@ class Entry(Record):
     @classmethod
     def _with_origin_kind(cls, data: dict[str, Any]) -> dict[str, Any]:
         return {"origin_kind": ORIGIN_KINDS_OF_0_3_0.get(data.get("tool", ""))} | data
+
+
+def ancestry(entries: Mapping[str, Entry], structure_id: str) -> list[Entry]:
+    """The structure's ancestors and itself, oldest first."""
+    chain = [entries[structure_id]]
+    while chain[0].parent is not None:
+        chain.insert(0, entries[chain[0].parent])
+    return chain
 
 
 class Call(Record):
@@ -118,15 +126,7 @@ class Ledger(Record):
         )
 
     def lineage(self, structure_id: str) -> list[Entry]:
-        """The structure's ancestors and itself, oldest first."""
-        by_id = {entry.structure_id: entry for entry in self.entries}
-        chain = [by_id[structure_id]]
-        while chain[0].parent is not None:
-            chain.insert(0, by_id[chain[0].parent])
-        return chain
-
-    def observations(self, structure_id: str) -> list[Call]:
-        return [call for call in self.calls if call.structure_id == structure_id]
+        return ancestry({entry.structure_id: entry for entry in self.entries}, structure_id)
 
     def evidence(self) -> list[Evidence]:
         """One line for each relaxation, and for each evaluated structure that was not relaxed."""

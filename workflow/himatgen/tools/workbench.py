@@ -19,7 +19,7 @@ from himatgen.screening.validate import validity_problem
 from himatgen.storage import Record
 from himatgen.tools.budget import Allowance, ToolError
 from himatgen.tools.laboratory import Laboratory, Region
-from himatgen.tools.ledger import Call, Entry, Ledger, OriginKind
+from himatgen.tools.ledger import Call, Entry, Ledger, OriginKind, ancestry
 
 Result = dict[str, Any]
 
@@ -122,11 +122,8 @@ class Workbench:
 
     def root(self, entry: Entry) -> Cell | None:
         """The first sound structure of its lineage, if that is another one."""
-        found = None
-        while entry.parent is not None:
-            entry = self._entries[entry.parent]
-            found = found if geometry_problem(entry.cell.to_structure()) else entry.cell
-        return found
+        cells = (older.cell for older in ancestry(self._entries, entry.structure_id)[:-1])
+        return next((cell for cell in cells if not geometry_problem(cell.to_structure())), None)
 
     def structure(self, structure_id: str) -> Structure:
         return self.entry(structure_id).cell.to_structure()

@@ -89,22 +89,10 @@ class Dialogue:
             except ValueError as error:
                 cut = "it was cut off at the limit on its length (agents.max_output_tokens)"
                 rejected.append((reply, cut if reply.cut_off else complaint(error)))
-                self._count(reply, invalid=1)
+                self.used.append(Tokens(calls=1, invalid=1, **reply.counts()))
             else:
-                self._count(reply, invalid=0)
+                self.used.append(Tokens(calls=1, invalid=0, **reply.counts()))
                 return parsed
-
-    def _count(self, reply: Reply, invalid: int) -> None:
-        self.used.append(
-            Tokens(
-                calls=1,
-                input=reply.input_tokens,
-                output=reply.output_tokens,
-                cached=reply.cached_tokens,
-                reasoning=reply.reasoning_tokens,
-                invalid=invalid,
-            )
-        )
 
     def _new_entry(
         self, path: Path, request: Callable[[], Request], rejected: list[tuple[Reply, str]]

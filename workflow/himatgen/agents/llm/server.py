@@ -125,13 +125,7 @@ class Server:
                 return fault
             keep(reply)
             if reply.input_tokens is not None and reply.output_tokens is not None:
-                outcome = {
-                    "state": "answered",
-                    "input": reply.input_tokens,
-                    "output": reply.output_tokens,
-                    "cached": reply.cached_tokens,
-                    "reasoning": reply.reasoning_tokens,
-                }
+                outcome = {"state": "answered", **reply.counts()}
         finally:
             self._meter.settle(call, **outcome)
         used = reply.input_tokens or 0, reply.output_tokens or 0

@@ -27,7 +27,7 @@ SYSTEM, ROUTE, SLOPE, REGION, FORMULA, HOST = 0.2, 0.2, 1.0, 0.25, 0.2, 0.2
 OWN_EDIT, OWN_LEAP = 0.33, 0.5
 TYPICAL_MISFIT = 0.18
 WIDTH = 0.08  # of a region of composition, as a share of the atoms
-# Potentials are optimistic, so a result that only just meets the goal is worth less than a low one.
+# A potential errs, so a result that only just meets the goal is worth less than a low one.
 LOW_SHARE, GOAL_WEIGHT = 1 / 3, 0.3
 
 LEAPS = ("substitute_elements", "symmetric_search")

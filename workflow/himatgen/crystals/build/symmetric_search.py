@@ -1,7 +1,5 @@
 """Random, well-packed crystals with a chosen space group."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -90,20 +88,16 @@ class _Seating:
     def __init__(self, group: _Group, counts: tuple[int, ...]) -> None:
         self._group, self._counts = group, counts
         self._free = {len(p.cosets) for p in group.positions if p.freedom.size}
-        self._known: dict[tuple[tuple[int, ...], tuple[int, ...]], bool] = {}
+        self._fits = cache(self._can_seat)
 
-    def _fits(self, counts: tuple[int, ...], fixed: tuple[int, ...]) -> bool:
+    def _can_seat(self, counts: tuple[int, ...], fixed: tuple[int, ...]) -> bool:
         """Whether the atoms left can be seated, given the sizes of the unused fixed orbits."""
         if not counts or counts[0] < 0:
             return not counts
         if counts[0] == 0:
             return self._fits(counts[1:], fixed)
-        if (counts, fixed) not in self._known:
-            sizes = sorted(self._free.union(fixed))
-            self._known[counts, fixed] = any(
-                self._allows(counts, fixed, size, size in self._free) for size in sizes
-            )
-        return self._known[counts, fixed]
+        sizes = self._free.union(fixed)
+        return any(self._allows(counts, fixed, size, size in self._free) for size in sorted(sizes))
 
     def _allows(
         self, counts: tuple[int, ...], fixed: tuple[int, ...], size: int, free: bool
