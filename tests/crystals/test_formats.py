@@ -227,6 +227,23 @@ def test_a_vasp_folder_gives_its_result_once(tmp_path):
     assert [found.source for found in collect([tmp_path])] == ["CONTCAR", "POSCAR", "vasprun.xml"]
 
 
+@pytest.mark.parametrize(
+    "start, result, write_start, write_result",
+    [
+        ("x.in", "x.out", by_ase("espresso-in", **PSEUDO), as_text(pw_output)),
+        ("x.cell", "x-out.cell", as_text(castep_cell), as_text(castep_cell)),
+        ("POSCAR.relax1", "OUTCAR.relax1", joined("poscar"), as_text(outcar)),
+    ],
+    ids=["espresso", "castep", "custodian"],
+)
+def test_a_result_replaces_its_input(start, result, write_start, write_result, tmp_path):
+    write_start(tmp_path / start, [FIRST])
+    write_result(tmp_path / result, [LAST])
+    assert [found.source for found in collect([tmp_path])] == [result]
+    assert skipped_files([tmp_path]) == {start: f"the same calculation as {result}"}
+    assert skipped_files([tmp_path], references=True) == {}
+
+
 def test_json_calls_no_class_that_it_names(tmp_path, monkeypatch):
     (tmp_path / "named_in_json.py").write_text("")
     monkeypatch.syspath_prepend(tmp_path)
