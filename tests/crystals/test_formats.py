@@ -338,6 +338,11 @@ def test_any_basis_gives_the_same_valid_crystal(name, tmp_path):
             assert StructureMatcher(0.001, 0.001, 0.01, scale=False).fit(found, FIRST)
 
 
+def test_a_supercell_over_the_limit_of_sites_is_screened_as_its_primitive_cell(tmp_path):
+    (FIRST * (4, 4, 5)).to(tmp_path / "a.vasp")
+    assert validated(tmp_path / "a.vasp").formula == FIRST.formula
+
+
 @pytest.mark.parametrize("name", ["a.cif", "a.json"])
 @pytest.mark.parametrize("occupancy, ordered", [(0.9999, True), (0.998, True), (0.98, False)])
 def test_an_occupancy_that_rounds_to_one_is_ordered(name, occupancy, ordered, tmp_path):

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from himatgen.crystals.collect import Found, collect
 from himatgen.crystals.geometry import geometry_problem
 from himatgen.crystals.io.write import cif_text
+from himatgen.crystals.symmetry import manageable
 from himatgen.screening.candidate import Submission
 from himatgen.storage import StrPath, digest, write_jsonl
 
@@ -19,10 +20,11 @@ def submission(found: Found) -> Submission:
     entry = Submission(structure_id=file_stem(found.source), source=found.source, cif="")
     if found.structure is None:
         return entry.model_copy(update={"problem": f"Unreadable: {found.problem}"})
-    formula = found.structure.composition.reduced_formula
-    if problem := geometry_problem(found.structure):
+    structure = manageable(found.structure)
+    formula = structure.composition.reduced_formula
+    if problem := geometry_problem(structure):
         return entry.model_copy(update={"problem": problem, "formula": formula})
-    return entry.model_copy(update={"cif": cif_text(found.structure, "imported")})
+    return entry.model_copy(update={"cif": cif_text(structure, "imported")})
 
 
 def run_import(paths: Sequence[str], output: StrPath) -> None:
