@@ -40,8 +40,10 @@ dependencies:
       - kiwisolver==1.5.1
       - latexcodec==3.0.1
       - lxml==6.2.1
+      - markdown-it-py==4.4.0
       - MarkupSafe==3.0.4
       - matplotlib==3.11.2
+      - mdurl==0.1.2
       - monty==2026.10.21
       - more-itertools==11.2.1
       - mp-api==0.46.5
@@ -59,12 +61,14 @@ dependencies:
       - pillow==13.0.0
       - platformdirs==4.16.0
       - plotly==7.3.0
+      - pooch==1.9.0
       - PubChemPy==1.0.5
       - pyarrow==27.0.0
       - pybtex==0.26.1
       - pydantic==2.14.4
       - pydantic_core==2.50.5
       - pydantic-settings==2.16.4
+      - Pygments==2.21.1
       - pymatgen==2026.10.24
       - pymatgen-core==2026.10.31
       - pymatgen-io-validation==0.1.4
@@ -73,6 +77,7 @@ dependencies:
       - python-dotenv==1.2.5
       - PyYAML==6.0.5
       - requests==2.34.2
+      - rich==15.0.0
       - ruamel.yaml==0.19.1
       - s3transfer==0.19.5
       - scikit-learn==1.9.1

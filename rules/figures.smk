@@ -1,7 +1,7 @@
-from himatgen.report.figures import names as figure_names
-from himatgen.report.figures.names import figure_files
+from himatgen.report.figures.registry import all_figures, figure_files, run_wide
 
-RUN_WIDE_FIGURES = figure_names.run_wide(PLAN)
+RUN_WIDE_FIGURES = run_wide(PLAN)
+ALL_FIGURES = all_figures(PLAN)
 
 
 rule figures:
@@ -27,7 +27,7 @@ rule hull_plot:
     """Candidates against their hull."""
     input:
         candidates=rules.candidates.output.parquet,
-        references=screening_references,
+        references=FLOW.screening_references,
     output:
         **figure_files(PLAN, "hull_{scope}"),
     log:
@@ -49,8 +49,8 @@ rule tsne_map:
     input:
         candidates=rules.candidates.output.parquet,
         verdicts=lambda wildcards: [PLAN.verdicts(t) for t in PLAN.in_scope(wildcards.scope)],
-        collection=screening_collection,
-        references=screening_references,
+        collection=FLOW.screening_collection,
+        references=FLOW.screening_references,
     output:
         **figure_files(PLAN, "tsne_map_{scope}"),
     log:
@@ -63,17 +63,13 @@ rule tsne_map:
         "../scripts/tsne_map.py"
 
 
-ALL_FIGURES = [
-    figure_files(PLAN, name) for name in (*RUN_WIDE_FIGURES, *figure_names.by_scope(PLAN))
-]
-
-
 rule report:
     """One page that works offline: the shortlist, its basis, every candidate and the figures."""
     input:
         tables=RESULT_TABLES,
         structures=rules.candidates.output.structures,
-        usages=each_stage("usage.json"),
+        competing_phases=rules.candidates.output.competing_phases,
+        usages=FLOW.each_stage("usage.json"),
         collections=[PLAN.collection("screening", scope) for scope in PLAN.scopes],
         pictures=[files["png"] for files in ALL_FIGURES],
     output:

@@ -18,9 +18,9 @@ rule task:
 rule briefing:
     """What every agent is told: the task, the known phases and the structure types."""
     input:
-        task=task_record,
-        collection=lambda wildcards: PLAN.collection("agents", wildcards.task),
-        references=lambda wildcards: PLAN.references("agents", wildcards.task),
+        task=ancient(FLOW.task_record),
+        collection=ancient(lambda wildcards: PLAN.collection("agents", wildcards.task)),
+        references=ancient(lambda wildcards: PLAN.references("agents", wildcards.task)),
     output:
         briefing=BRIEFING,
     log:
@@ -29,6 +29,9 @@ rule briefing:
         CORE_ENV
     resources:
         **JOBS.step(mem_mb=2000, minutes=10),
+    params:
+        settings=lambda wildcards: PLAN.briefing_settings(wildcards.task),
+        sources=lambda _: PLAN.agents_sources,
     script:
         "../scripts/briefing.py"
 
@@ -37,7 +40,7 @@ rule ideation:
     """Every researcher proposes alone."""
     input:
         briefing=BRIEFING,
-        first=lambda wildcards: PLAN.first_reports(Trajectory.of(wildcards)),
+        first=FLOW.of_trajectory(PLAN.first_reports),
     output:
         messages=f"{TRAJECTORY}/ideation/messages.jsonl",
         usage=f"{TRAJECTORY}/ideation/usage.json",
@@ -49,7 +52,7 @@ rule ideation:
     resources:
         **JOBS.talk(),
     params:
-        settings=agent_settings,
+        settings=FLOW.of_trajectory(PLAN.agent_settings),
     script:
         "../scripts/ideation.py"
 
@@ -58,7 +61,7 @@ rule pod_round:
     """Each researcher reads its pod's reports, objects and revises."""
     input:
         briefing=BRIEFING,
-        earlier=earlier_messages("pod_round_{number}"),
+        earlier=FLOW.earlier_messages("pod_round_{number}"),
     output:
         messages=f"{TRAJECTORY}/pod_round_{{number}}/messages.jsonl",
         usage=f"{TRAJECTORY}/pod_round_{{number}}/usage.json",
@@ -70,7 +73,7 @@ rule pod_round:
     resources:
         **JOBS.talk(),
     params:
-        settings=agent_settings,
+        settings=FLOW.of_trajectory(PLAN.agent_settings),
     script:
         "../scripts/pod_round.py"
 
@@ -79,7 +82,7 @@ rule pi_round:
     """A domain's PIs compare their pods' cases, and settle what to build."""
     input:
         briefing=BRIEFING,
-        earlier=earlier_messages("pi_round_{number}"),
+        earlier=FLOW.earlier_messages("pi_round_{number}"),
     output:
         messages=f"{TRAJECTORY}/pi_round_{{number}}/messages.jsonl",
         usage=f"{TRAJECTORY}/pi_round_{{number}}/usage.json",
@@ -91,7 +94,7 @@ rule pi_round:
     resources:
         **JOBS.talk(),
     params:
-        settings=agent_settings,
+        settings=FLOW.of_trajectory(PLAN.agent_settings),
     script:
         "../scripts/pi_round.py"
 
@@ -100,10 +103,10 @@ rule representative_phase:
     """The representatives build, relax and submit crystals."""
     input:
         briefing=BRIEFING,
-        earlier=earlier_messages("representative_phase_{number}"),
-        collection=lambda wildcards: PLAN.collection("agents", wildcards.task),
-        references=lambda wildcards: PLAN.references("agents", wildcards.task),
-        ledger=earlier_ledger,
+        earlier=FLOW.earlier_messages("representative_phase_{number}"),
+        collection=ancient(lambda wildcards: PLAN.collection("agents", wildcards.task)),
+        references=ancient(lambda wildcards: PLAN.references("agents", wildcards.task)),
+        ledger=FLOW.earlier_ledger,
     output:
         messages=f"{TRAJECTORY}/representative_phase_{{number}}/messages.jsonl",
         usage=f"{TRAJECTORY}/representative_phase_{{number}}/usage.json",
@@ -118,7 +121,9 @@ rule representative_phase:
     resources:
         **JOBS.phase(),
     params:
-        settings=agent_settings,
+        settings=FLOW.of_trajectory(PLAN.agent_settings),
+        sources=lambda _: PLAN.agents_sources,
+        literature=lambda _: PLAN.literature_sources,
     script:
         "../scripts/representative_phase.py"
 
@@ -127,7 +132,7 @@ rule feedback:
     """The researchers answer their representative's evidence."""
     input:
         briefing=BRIEFING,
-        earlier=earlier_messages("feedback_{number}"),
+        earlier=FLOW.earlier_messages("feedback_{number}"),
     output:
         messages=f"{TRAJECTORY}/feedback_{{number}}/messages.jsonl",
         usage=f"{TRAJECTORY}/feedback_{{number}}/usage.json",
@@ -139,6 +144,6 @@ rule feedback:
     resources:
         **JOBS.talk(),
     params:
-        settings=agent_settings,
+        settings=FLOW.of_trajectory(PLAN.agent_settings),
     script:
         "../scripts/feedback.py"

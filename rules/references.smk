@@ -1,9 +1,9 @@
 rule download_mace:
-    """Fetch mace-mpa-0 and record its hash. Needs internet access."""
+    """Fetch a potential's published weights, and check their hash. Needs internet access."""
     output:
-        checkpoint=PLAN.mace_mpa_0,
+        checkpoint=f"{CONFIG.compute.cache_folder}/checkpoints/{{file}}",
     log:
-        f"{LOGS}/download_mace.log",
+        f"{LOGS}/download/{{file}}.log",
     localrule: True
     conda:
         CORE_ENV
@@ -21,7 +21,7 @@ rule environment:
         f"{LOGS}/environment/{{family}}.log",
     localrule: True
     conda:
-        lambda wildcards: environment_file(wildcards.family)
+        lambda wildcards: str(conda_file(wildcards.family))
     resources:
         **JOBS.step(mem_mb=1000, minutes=10),
     shell:
@@ -31,7 +31,7 @@ rule environment:
 rule potential:
     """Find a potential's checkpoint, and pin it by its hash."""
     input:
-        checkpoint_files,
+        ancient(lambda wildcards: PLAN.downloads(wildcards.potential)),
     output:
         potential=f"{RUN}/potential/{{potential}}.json",
     log:
@@ -42,6 +42,8 @@ rule potential:
         CORE_ENV
     resources:
         **JOBS.step(mem_mb=1000, minutes=10),
+    params:
+        source=lambda wildcards: PLAN.potential_source(wildcards.potential),
     script:
         "../scripts/potential.py"
 
@@ -49,9 +51,8 @@ rule potential:
 rule references:
     """Take some chemical systems' known structures from a collection, fetching it if need be."""
     input:
-        files=lambda wildcards: PLAN.collection_files(wildcards.collection),
-        systems=found_systems,
-        task=task_record,
+        systems=FLOW.found_systems,
+        task=FLOW.task_record,
     output:
         collection=f"{RUN}/references/{{collection}}/{{scope}}.parquet",
     log:
@@ -62,6 +63,8 @@ rule references:
         CORE_ENV
     resources:
         **JOBS.step(mem_mb=4000, minutes=120),
+    params:
+        source=lambda wildcards: PLAN.collection_source(wildcards.collection),
     script:
         "../scripts/references.py"
 

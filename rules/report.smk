@@ -3,13 +3,14 @@ rule candidates:
     input:
         verdicts=[PLAN.verdicts(trajectory) for trajectory in PLAN.trajectories],
         predictions=[PLAN.predictions(trajectory) for trajectory in PLAN.trajectories],
-        usages=each_stage("usage.json"),
+        usages=FLOW.each_stage("usage.json"),
         references=[PLAN.references("screening", scope) for scope in PLAN.scopes],
     output:
         parquet=f"{RUN}/candidates.parquet",
         csv=f"{RUN}/candidates.csv",
-        structures=directory(f"{RUN}/structures"),
-        competing_phases=directory(f"{RUN}/competing_phases"),
+        # Not the folders themselves, which Snakemake would empty of the user's own files too.
+        structures=f"{RUN}/structures/.complete",
+        competing_phases=f"{RUN}/competing_phases/.complete",
     log:
         f"{LOGS}/candidates.log",
     conda:
@@ -38,6 +39,7 @@ rule provenance:
         **JOBS.step(mem_mb=2000, minutes=10),
     params:
         settings=CONFIG.model_dump(mode="json", exclude={"compute", "environments"}),
+        validations=lambda _: PLAN.validation_sources,
     script:
         "../scripts/provenance.py"
 
@@ -47,8 +49,8 @@ rule summary:
     input:
         candidates=rules.candidates.output.parquet,
         provenance=rules.provenance.output.json,
-        messages=each_stage("messages.jsonl"),
-        usages=each_stage("usage.json"),
+        messages=FLOW.each_stage("messages.jsonl"),
+        usages=FLOW.each_stage("usage.json"),
         ledgers=[PLAN.ledger(trajectory) for trajectory in PLAN.searches],
     output:
         csv=f"{RUN}/summary.csv",
@@ -68,7 +70,7 @@ rule summary:
 rule lineage:
     """Each submission's chain of causes, objections and results, and its place in the spending."""
     input:
-        messages=each_stage("messages.jsonl"),
+        messages=FLOW.each_stage("messages.jsonl"),
         ledgers=[PLAN.ledger(trajectory) for trajectory in PLAN.searches],
     output:
         jsonl=f"{RUN}/lineage.jsonl",

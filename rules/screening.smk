@@ -1,7 +1,5 @@
 rule import_structures:
     """Read anyone's structure files as submissions."""
-    input:
-        lambda wildcards: PLAN.import_files(Trajectory.of(wildcards)),
     output:
         submissions=f"{TRAJECTORY}/import_structures/submissions.jsonl",
     log:
@@ -9,9 +7,9 @@ rule import_structures:
     conda:
         CORE_ENV
     resources:
-        **JOBS.step(mem_mb=2000, minutes=60),
+        **JOBS.importing(),
     params:
-        paths=lambda wildcards: sorted(PLAN.imports[Trajectory.of(wildcards)]),
+        source=FLOW.of_trajectory(PLAN.import_source),
     script:
         "../scripts/import_structures.py"
 
@@ -19,8 +17,8 @@ rule import_structures:
 checkpoint validate:
     """Check each submitted CIF, and deal the valid ones into shards."""
     input:
-        submissions=lambda wildcards: PLAN.submissions(Trajectory.of(wildcards)),
-        task=task_record,
+        submissions=FLOW.of_trajectory(PLAN.submissions),
+        task=FLOW.task_record,
     output:
         folder=directory(f"{TRAJECTORY}/validate"),
     log:
@@ -36,8 +34,8 @@ checkpoint validate:
 rule relax:
     """Relax one shard of candidates."""
     input:
-        shard=lambda w: validated(Trajectory.of(w)) / f"shard_{w.shard}.jsonl",
-        references=screening_references,
+        shard=lambda w: FLOW.validated(Trajectory.of(w)) / f"shard_{w.shard}.jsonl",
+        references=FLOW.screening_references,
     output:
         candidates=f"{TRAJECTORY}/relax/shard_{{shard}}.jsonl",
     log:
@@ -54,9 +52,9 @@ rule relax:
 rule hull_screen:
     """Measure every converged candidate against the reference hull."""
     input:
-        invalid=lambda wildcards: validated(Trajectory.of(wildcards)) / "invalid.jsonl",
-        relaxed=relaxed_shards,
-        references=screening_references,
+        invalid=lambda wildcards: FLOW.validated(Trajectory.of(wildcards)) / "invalid.jsonl",
+        relaxed=FLOW.relaxed_shards,
+        references=FLOW.screening_references,
     output:
         candidates=f"{TRAJECTORY}/hull_screen.jsonl",
     log:
@@ -86,22 +84,23 @@ rule dedup:
 
 
 rule predict:
-    """Predict each converged candidate's properties, and check its task's conditions."""
+    """Predict each converged candidate's properties, and the chance that DFT finds it stable."""
     input:
         candidates=rules.hull_screen.output.candidates,
-        task=task_record,
-        own=[str(predictor.file()) for predictor in CONFIG.predictors],
+        references=FLOW.screening_references,
+        task=FLOW.task_record,
     output:
         predictions=f"{TRAJECTORY}/predict.jsonl",
     log:
         f"{TRAJECTORY_LOGS}/predict.log",
     conda:
         CORE_ENV
+    threads: JOBS.workers
     resources:
-        **JOBS.step(mem_mb=2000, minutes=60),
+        **JOBS.each_candidate(),
     params:
-        models=models_digest(),
-        own=[predictor.model_dump() for predictor in CONFIG.predictors],
+        predictors=lambda _: PLAN.predictor_sources,
+        validations=lambda _: PLAN.validation_sources,
     script:
         "../scripts/predict.py"
 
@@ -110,8 +109,8 @@ rule relax_namesakes:
     """Relax the remaining references that share a candidate's formula, for novelty."""
     input:
         candidates=rules.hull_screen.output.candidates,
-        collection=screening_collection,
-        references=screening_references,
+        collection=FLOW.screening_collection,
+        references=FLOW.screening_references,
     output:
         relaxed=f"{TRAJECTORY}/relax_namesakes.json",
     log:
@@ -120,7 +119,7 @@ rule relax_namesakes:
         CORE_ENV
     threads: JOBS.workers
     resources:
-        **JOBS.relax_namesakes(),
+        **JOBS.each_candidate(),
     script:
         "../scripts/relax_namesakes.py"
 
@@ -129,8 +128,8 @@ rule novelty:
     """Match each group against the references, and grade those that are not known."""
     input:
         candidates=rules.dedup.output.candidates,
-        collection=screening_collection,
-        references=screening_references,
+        collection=FLOW.screening_collection,
+        references=FLOW.screening_references,
         namesakes=rules.relax_namesakes.output.relaxed,
         types=lambda wildcards: PLAN.structure_types(scope_of(wildcards)),
     output:
@@ -149,8 +148,8 @@ rule audit:
     """Phonons, and a second potential if one is set, for the best candidates."""
     input:
         candidates=rules.novelty.output.candidates,
-        collection=screening_collection,
-        references=screening_references,
+        collection=FLOW.screening_collection,
+        references=FLOW.screening_references,
         second=PLAN.second_potential(),
     output:
         candidates=f"{TRAJECTORY}/audit.jsonl",

@@ -1,3 +1,4 @@
+from himatgen.potentials.workers import Workers
 from himatgen.properties.plugins import Predictors
 from himatgen.runtime.job import logged
 from himatgen.screening.predict import run_predict
@@ -8,4 +9,6 @@ with logged(snakemake) as plan:
         plan.tasks.get(snakemake.wildcards.task),
         Predictors(plan.config.predictors),
         snakemake.output.predictions,
+        snakemake.input.references,
+        Workers(plan.config, snakemake.threads),
     )

@@ -11,4 +11,5 @@ with logged(snakemake) as plan:
         Workers(plan.config, snakemake.threads),
         snakemake.output.relaxed,
         on_demand=plan.on_demand(snakemake.wildcards.scope),
+        searched=plan.searched_elements(snakemake.wildcards.scope, snakemake.output.relaxed),
     )

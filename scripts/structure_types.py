@@ -3,7 +3,7 @@ from himatgen.screening.novelty.structure_types import run_structure_types
 
 with logged(snakemake) as plan:
     run_structure_types(
-        snakemake.input.collection,
+        plan.open_collection(snakemake.wildcards.collection, snakemake.input.collection),
         plan.config.compute.cache_folder,
         snakemake.threads,
         snakemake.output.pointer,

@@ -20,7 +20,6 @@ ROOT = Path(__file__).resolve().parents[1]
         ("agents: {model: some-model}", "agents: `backend: rules` uses no model"),
         ("agents: {backend: openai, model: m, base_url: 'http://u:p@h/v1'}", "agents.base_url: "),
         ("agents: {backend: openai, model: m, base_url: 'http://h/v1?key=k'}", "agents.base_url: "),
-        ("potential: mace", "potential: Input should be 'sevennet-l3i5'"),
         ("potential: {path: my.model}", "potential.corrections: Field required"),
         ("references: {path: known}", "references: `path` is only read with `source: file`"),
         ("references: {source: file}", "references: `source: file` needs `path`"),
@@ -89,7 +88,23 @@ def test_inputs_and_results_must_lie_apart(inside, tmp_path, monkeypatch):
         Plan(load_config({"imports": [{"name": "own", "paths": [inside]}]})).check()
 
 
-def test_a_file_name_that_snakemake_would_misread_is_named(tmp_path):
-    (tmp_path / "x<b>.cif").touch()
-    with pytest.raises(HimatgenError, match=r"Rename .*x<b>\.cif"):
-        Plan(load_config({"imports": [{"name": "own", "paths": [str(tmp_path)]}]})).check()
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        ({"potential": "mace"}, "Unknown potential 'mace'. Choose sevennet-l3i5"),
+        ({"environments": {"macee": "python"}}, "macee is no family"),
+        ({"output": "a<b>"}, "takes {braces} and <brackets>"),
+        (
+            {
+                "tasks": ["high-k"],
+                "references": {"source": "mp-download"},
+                "screening": {"references": {"source": "bundled"}},
+            },
+            "Set `screening.references`",
+        ),
+        ({"screening": {"references": {"source": "file", "path": "no"}}}, "no does not exist"),
+    ],
+)
+def test_the_plan_refuses_what_would_fail_later(settings, words):
+    with pytest.raises(HimatgenError, match=words):
+        Plan(load_config(settings)).check()

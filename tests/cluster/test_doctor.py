@@ -41,7 +41,7 @@ def test_each_fault_comes_with_its_remedy(findings, tmp_path):
             output="file/results",
             potential={"path": "absent.model", "corrections": "none"},
             environments={"mace": "./no-python"},
-            agents={"backend": "openai", "model": "some-model", "base_url": url},
+            agents={"backend": "openai", "model": "some-model", "base_url": url, "paid": False},
         )
     for subject, words in {
         "config": "Correct the potential's `path`",

@@ -1,7 +1,6 @@
 """What jobs ask for, and where their workers go. test_slurm.py has a scheduler confirm it."""
 
 import re
-import shutil
 from types import SimpleNamespace
 
 import pytest
@@ -10,23 +9,22 @@ import yaml
 from himatgen.config import RelaxationConfig, load_config
 from himatgen.config.locations import workflow_folder
 from himatgen.errors import HimatgenError, LastingError, PassingError
-from himatgen.potentials.download import mace_mpa_0_path
-from himatgen.potentials.spec import Potential, relocated, resolve_potential
+from himatgen.potentials.spec import resolve_potential
 from himatgen.potentials.workers import Workers
 from himatgen.runtime.cluster.placement import placed
 from himatgen.runtime.cluster.resources import Jobs
 from himatgen.runtime.cluster.site import Site
 from himatgen.runtime.failures import failure_path, read_failure, record_failure
 from himatgen.runtime.plan import Plan
-from himatgen.storage import read_json
 from one_node_slurm import MARK, someone_elses
-from project import Project, jobs
+from project import Project
 
 SHIPPED = yaml.safe_load((workflow_folder() / "slurm/config.yaml").read_text())["default-resources"]
 MODEL = {
     "backend": "openai",
     "model": "some-model",
     "base_url": "http://127.0.0.1:8000/v1",
+    "paid": False,
 }  # never called
 
 
@@ -159,7 +157,13 @@ def test_the_rules_take_these_resources_from_the_profile(tmp_path):
         re.findall(r"^(?:local)?rule (\w+):.*?resources: (.*?)$", done.stdout, re.M | re.S)
     )
     with_gpu = {name for name, resources in rules.items() if ", gpu=1" in resources}
-    assert with_gpu == {"relax_references", "representative_phase", "relax_namesakes", "audit"}
+    assert with_gpu == {
+        "relax_references",
+        "representative_phase",
+        "relax_namesakes",
+        "predict",
+        "audit",
+    }
     assert "workers_in=launcher" in rules["representative_phase"]
 
 
@@ -169,26 +173,3 @@ def test_the_test_cluster_leaves_someone_else_s_slurm_alone(tmp_path):
     assert str(config) in someone_elses(tmp_path, ())
     config.write_text(MARK + "ClusterName=left-by-a-killed-test\n")
     assert str(config) not in someone_elses(tmp_path, ())
-
-
-@pytest.mark.long
-def test_another_cache_does_not_make_mace_mpa_0_a_new_potential(mace_settings, tmp_path):
-    checkpoint = mace_mpa_0_path(tmp_path / "old")
-    checkpoint.parent.mkdir(parents=True)
-    shutil.copyfile(mace_settings["potential"]["path"], checkpoint)
-    environments = mace_settings["environments"]
-    project = Project(tmp_path / "project", potential="mace-mpa-0", environments=environments)
-    target = "results/demo/potential/mace-mpa-0.json"
-
-    def ran(cache, *options):
-        done = project.run(*options, compute={"cache": str(tmp_path / cache)})
-        return {"download_mace", "potential", "relax_references"} & set(jobs(done))
-
-    assert ran("old", "--", target) == {"potential"}
-    checkpoint.touch()
-    assert ran("old", "--dry-run") == {"relax_references"}
-    (tmp_path / "old").rename(tmp_path / "new")
-    assert ran("new", "--dry-run") == {"relax_references"}
-    recorded = read_json(project.folder / target, "potential", Potential)
-    moved = relocated(recorded, environments, tmp_path / "new")
-    assert moved.checkpoint == str(mace_mpa_0_path(tmp_path / "new"))

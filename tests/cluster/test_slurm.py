@@ -17,7 +17,14 @@ from watched_python import watched_python
 pytestmark = pytest.mark.slurm
 
 TALKING = {"ideation", "pod_round", "pi_round", "feedback"}
-POTENTIAL = {"relax_references", "representative_phase", "relax", "relax_namesakes", "audit"}
+POTENTIAL = {
+    "relax_references",
+    "representative_phase",
+    "relax",
+    "relax_namesakes",
+    "predict",
+    "audit",
+}
 GPU = "gres:gpu:standin:1"
 PROFILE = ["--profile", "slurm", "--slurm-init-seconds-before-status-checks", "1"]
 SMALL = {"researchers": 10, "relaxation_budget": 20, "audit": {"budget": 1}}
@@ -164,7 +171,7 @@ def test_a_model_s_phase_stays_here_and_runs_its_workers_through_srun(
     slurm, mace_settings, tmp_path
 ):
     with ModelServer(relax_one) as server:
-        agents = {"backend": "openai", "model": MODEL, "base_url": server.url}
+        agents = {"backend": "openai", "model": MODEL, "base_url": server.url, "paid": False}
         compute = COMPUTE | {"workers": 4}
         settings = {"agents": agents, "compute": compute, "relaxation_budget": 90}
         project = on_cluster(tmp_path / "model", **mace_settings, **settings)

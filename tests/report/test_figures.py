@@ -9,7 +9,7 @@ from matplotlib.text import Text
 from pymatgen.analysis.phase_diagram import PDEntry, PhaseDiagram
 
 from himatgen.config import load_config
-from himatgen.report.figures import bars, curves, hull, names
+from himatgen.report.figures import bars, curves, hull, registry
 from himatgen.report.figures.drawing import basis, styled
 from himatgen.report.figures.lineage import lineage_figure
 from himatgen.report.figures.method_styles import method_styles
@@ -184,19 +184,17 @@ def test_the_bytes_depend_on_neither_the_time_nor_a_matplotlibrc(run, tmp_path, 
     assert set(first) == {"run_time.png", "run_time.pdf", "run_time.csv"}
 
 
-def test_a_run_with_no_valid_candidate_has_its_figures_and_loses_stale_ones(tmp_path):
+def test_a_run_with_no_valid_candidate_has_its_figures(tmp_path):
     results = write_run(tmp_path, [invalid("a", task="high-k")])
-    for name in ("counts_0.03", "communication", "counts_for_my_talk"):
-        (tmp_path / f"{name}.png").touch()
     wanted = ["counts_0.1", "sun_by_relaxations_0.1", "properties_high-k", "lineage_high-k"]
     draw(results, wanted, tmp_path)
-    assert {path.stem for path in tmp_path.glob("*.png")} == {*wanted, "counts_for_my_talk"}
+    assert {path.stem for path in tmp_path.glob("*.png")} == set(wanted)
     assert list(pd.read_csv(tmp_path / "sun_by_relaxations_0.1.csv")["mean"].unique()) == [0]
 
 
 def test_only_the_figures_that_apply_are_planned():
     def planned(**settings):
-        return set(names.run_wide(Plan(load_config({"thresholds": [0.1]} | settings))))
+        return set(registry.run_wide(Plan(load_config({"thresholds": [0.1]} | settings))))
 
     always = {"counts_0.1", "sun_by_threshold"}
     assert planned(tasks=[], imports=[{"name": "mine", "paths": ["a.cif"]}]) == always

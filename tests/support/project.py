@@ -36,7 +36,7 @@ class Project:
 
     def options(self, **changes):
         (self.folder / "test.yaml").write_text(yaml.safe_dump(self.settings | changes))
-        return ["run", "--configfile", "test.yaml"]
+        return ["run", "--verbose", "--configfile", "test.yaml"]
 
     def run(self, *options, check=True, **changes):
         return himatgen(*self.options(**changes), *options, cwd=self.folder, check=check)

@@ -1,14 +1,16 @@
 """HiMatGen from a notebook, and from another Snakefile."""
 
-import os
 import subprocess
 import sys
 
 import pandas as pd
 import pytest
 import yaml
+from filelock import FileLock
 
 import himatgen
+from himatgen.runtime.activity import Reporter
+from himatgen.runtime.records import Records
 from himatgen.runtime.status import status_text
 from toy import cubic
 
@@ -33,17 +35,15 @@ rule mine:
 @pytest.fixture(scope="module")
 def screened(tmp_path_factory, mace_settings):
     folder = tmp_path_factory.mktemp("notebook")
-    (folder / "tiny.yaml").write_text(yaml.safe_dump(mace_settings))
     structures = {
         "z/first": cubic(4.1, ["Li", "Al", "Al", "V"]),
         "overlapping": cubic(4, ["Al", "Li"], [[0, 0, 0], [0.02, 0, 0]]),
         "again": cubic(4.0, ["Al", "Al", "V", "Li"]),
     }
-    options = {"config": folder / "tiny.yaml", "audit": False, "cores": 1}
+    options = {"config": mace_settings, "audit": False, "cores": 1}
     return himatgen.screen_structures(structures, folder / "my screen", **options)
 
 
-@pytest.mark.long
 def test_structures_come_back_in_their_order_with_their_verdicts(screened):
     table = screened.candidates
     assert list(table.name) == ["z/first", "overlapping", "again"]
@@ -54,7 +54,6 @@ def test_structures_come_back_in_their_order_with_their_verdicts(screened):
         screened.structure(table.candidate_id[1])
 
 
-@pytest.mark.long
 def test_a_run_loads_as_data_frames(screened):
     run = himatgen.load_run(screened.folder)
     pd.testing.assert_frame_equal(run.summary, screened.summary)
@@ -62,12 +61,17 @@ def test_a_run_loads_as_data_frames(screened):
     assert run.provenance["settings"]["thresholds"] == [0.1, 0.2]
 
 
-@pytest.mark.long
 def test_status_tells_a_finished_run_from_one_that_is_being_redone(screened):
     heading, _, _, row = status_text(screened.folder).splitlines()[:4]
     assert heading.endswith(": finished")
     assert row.split()[:6] == ["any/imported/1", "5/5", "finished", "-", "3", "2"]
-    os.utime(screened.folder / "trajectories/any/imported/1/hull_screen.jsonl")
+    log = "logs/any/imported/1/dedup.log"
+    Records(screened.folder).void(screened.folder / log)
+    with FileLock(screened.folder / ".lock"):
+        reporter = Reporter(screened.folder, "dedup", log)
+        heading, _, _, row = status_text(screened.folder).splitlines()[:4]
+        assert (heading.endswith("running dedup"), row.split()[1:3]) == (True, ["2/5", "dedup"])
+    reporter.close()
     heading, _, _, row = status_text(screened.folder).splitlines()[:4]
     assert ("stopped" in heading, row.split()[1:3]) == (True, ["2/5", "dedup"])
 

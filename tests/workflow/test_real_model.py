@@ -13,8 +13,8 @@ import pytest
 import requests
 
 from himatgen.agents.billing.account import spent_so_far
+from himatgen.agents.usage import Usage
 from himatgen.config import load_config
-from himatgen.organisation.stage import Usage
 from himatgen.runtime.rehearsal import estimate
 from himatgen.storage import read_json
 from himatgen.tools.ledger import Ledger
@@ -43,7 +43,7 @@ AGENTS = {
 @pytest.mark.llm
 def test_a_real_model_goes_through_every_stage(tmp_path):
     with serving(MODEL, tmp_path / "llama-server.log", slots=AGENTS["concurrency"]) as url:
-        agents = AGENTS | {"base_url": f"{url}/v1"}
+        agents = AGENTS | {"base_url": f"{url}/v1", "paid": False}
         settings = {"researchers": 10, "relaxation_budget": 30, "agents": agents}
         foreseen = estimate(load_config(settings))
         project, start = Project(tmp_path / "project", **settings, audit={"budget": 0}), time.time()

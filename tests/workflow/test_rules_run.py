@@ -130,10 +130,15 @@ def test_a_new_seed_reruns_the_agents_and_not_the_references(project):
     assert ("ideation" in ran, "relax_references" in ran) == (True, False)
 
 
+def counts_figures(project):
+    return {path.stem for path in (project.results / "figures").glob("counts_*.png")}
+
+
 def test_new_thresholds_rerun_only_the_counts(project):
     ran = jobs(project.run(thresholds=[0.03]))
     assert set(ran) == {"provenance", "summary", "hull_plot", "figures", "report", "all"}
     assert list(project.summary().threshold) == [0.03]
+    assert counts_figures(project) == {"counts_0.03", "counts_0.1", "counts_0.2"}
 
 
 def test_a_new_screening_potential_reruns_no_agent(project):
@@ -145,3 +150,4 @@ def test_a_new_screening_potential_reruns_no_agent(project):
     assert list(after.candidate_id) == list(before.candidate_id)
     assert set(after.potential) == {"sevennet-l3i5"}
     assert (after.e_above_hull - before.e_above_hull).abs().max() > 0.01
+    assert counts_figures(project) == {"counts_0.1", "counts_0.2"}  # none of other candidates

@@ -4,6 +4,7 @@ import zipfile
 
 import pandas as pd
 import pytest
+from filelock import FileLock
 from pymatgen.core import Lattice, Structure
 
 from himatgen.crystals.io.write import cif_text
@@ -31,7 +32,7 @@ FILES = {
     "collapsing.cif": cif_text(cubic(2.32, ["Al"] * 4), "x"),
     "disordered.cif": cubic(4.05, [{"Al": 0.5, "Li": 0.5}] * 4).to(fmt="cif"),
 }
-OPTIONS = ["--out", "out dir", "--references", "known", "--cores", "2", "--no-audit"]
+OPTIONS = ["--out", "out dir", "--references", "known", "--cores", "2", "--no-audit", "--verbose"]
 
 
 @pytest.fixture(scope="module")
@@ -96,7 +97,27 @@ def test_chosen_candidates_go_to_dft_with_their_competing_phases(folder, table):
 
 def test_another_order_and_threshold_repeat_no_relaxation(folder):
     done = himatgen("screen", "generated.zip", "mine", *OPTIONS, "--thresholds", "0", cwd=folder)
-    assert set(jobs(done)) == {"provenance", "summary", "hull_plot", "figures", "report", "all"}
+    assert set(jobs(done)) == {"provenance", "summary", "report", "all"}
+
+
+def test_inputs_with_no_structure_are_an_error_that_keeps_the_results(folder, table):
+    (folder / "empty").mkdir()
+    (folder / "empty" / "list.json").write_text("[1, 2]")
+    (folder / "empty" / "notes.txt").write_text("not a crystal")
+    done = himatgen("screen", "empty", *OPTIONS[:-1], cwd=folder, check=False)
+    assert done.returncode == 1
+    assert ("list.json" in done.stdout, "notes.txt" in done.stdout) == (True, True)
+    assert str(folder / "out dir" / "logs") in done.stdout
+    assert "localrule" not in done.stdout
+    assert all((folder / "out dir" / cif).is_file() for cif in table.cif.dropna())
+
+
+def test_a_second_screen_is_refused_and_leaves_the_first_its_config(folder):
+    configs = {path: path.read_bytes() for path in folder.glob("out dir/.workflow/*/config/*.yaml")}
+    with FileLock(folder / "out dir" / ".lock"):
+        done = himatgen("screen", "generated.zip", *OPTIONS, cwd=folder, check=False)
+    assert (done.returncode, "Another workflow is writing" in done.stdout) == (1, True)
+    assert configs and {path: path.read_bytes() for path in configs} == configs
 
 
 @pytest.mark.parametrize(

@@ -36,7 +36,13 @@ def test_mace_mpa_0_is_downloaded_by_a_rule_and_relaxation_can_ask_for_a_gpu(pro
     done = project.run("-n", potential="mace-mpa-0", compute={"device": "cuda"})
     assert jobs(done)["download_mace"] == 1
     asking = {block.split(":")[0] for block in done.stdout.split("rule ") if "gpu=1" in block}
-    assert asking == {"relax_references", "representative_phase", "relax_namesakes", "audit"}
+    assert asking == {
+        "relax_references",
+        "representative_phase",
+        "relax_namesakes",
+        "predict",
+        "audit",
+    }
 
 
 def test_init_overwrites_nothing_and_run_needs_a_project(project, tmp_path):

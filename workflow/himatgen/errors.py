@@ -13,6 +13,10 @@ class StructureError(HimatgenError):
     """One structure cannot be read, built or edited. It costs a row or a tool call, not the job."""
 
 
+class DamagedFile(HimatgenError):
+    """A file that HiMatGen stored can no longer be read."""
+
+
 class LastingError(HimatgenError):
     """A retry would end the same way."""
 

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
-from himatgen.errors import HimatgenError
+from himatgen.errors import DamagedFile, HimatgenError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -81,8 +81,21 @@ def write_json(path: StrPath, kind: str, record: BaseModel) -> None:
     write_text(path, json.dumps(stamp(kind) | record.model_dump(mode="json"), indent=1) + "\n")
 
 
+@contextmanager
+def _reading(path: StrPath) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, TypeError, AttributeError, RecursionError) as error:
+        cause = str(error).partition("\n")[0]
+        raise DamagedFile(
+            f"{path} is cut short or damaged ({cause}). Restore it from a copy, or delete it to "
+            "have it made again."
+        ) from None
+
+
 def read_json(path: StrPath, kind: str, model: type[ModelT]) -> ModelT:
-    return model.model_validate(unstamp(path, kind, json.loads(Path(path).read_bytes())))
+    with _reading(path):
+        return model.model_validate(unstamp(path, kind, json.loads(Path(path).read_bytes())))
 
 
 def write_jsonl(path: StrPath, kind: str, records: Iterable[BaseModel]) -> None:
@@ -92,7 +105,7 @@ def write_jsonl(path: StrPath, kind: str, records: Iterable[BaseModel]) -> None:
 
 
 def read_jsonl(path: StrPath, kind: str, model: type[ModelT]) -> list[ModelT]:
-    with Path(path).open("rb") as file:
+    with Path(path).open("rb") as file, _reading(path):
         unstamp(path, kind, json.loads(file.readline()))
         return [model.model_validate(json.loads(line)) for line in file]
 
@@ -107,7 +120,8 @@ def write_table(path: StrPath, kind: str, table: pd.DataFrame) -> None:
 def read_table(path: StrPath, kind: str) -> pd.DataFrame:
     import pandas as pd  # Here, so that stages that only talk start fast.
 
-    table = pd.read_parquet(Path(path))
+    with _reading(path):
+        table = pd.read_parquet(Path(path))
     unstamp(path, kind, {str(key): value for key, value in table.attrs.items()})
     return table
 

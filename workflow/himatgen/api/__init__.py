@@ -78,8 +78,9 @@ def screen_structures(
     task: str | None = None,
     thresholds: Sequence[float] | None = None,
     audit: bool = True,
+    figures: bool = False,
     cores: int | None = None,
-    config: str | os.PathLike[str] | None = None,
+    config: str | os.PathLike[str] | Mapping[str, Any] | None = None,
 ) -> Run:
     """`himatgen screen` on structures in memory, whose options these are.
 
@@ -89,14 +90,18 @@ def screen_structures(
 
     named = _named(structures)
     options = {
-        "base": None if config is None else Path(config),
+        "base": config if config is None or isinstance(config, Mapping) else Path(config),
         "references": None if references is None else os.fspath(references),
         "potential": potential,
         "task": task,
         "thresholds": None if thresholds is None else list(map(float, thresholds)),
         "audit": audit,
+        "figures": figures,
     }
-    results, names = screen_named(named, Path(out).expanduser(), cores, options)
+    try:
+        results, names = screen_named(named, Path(out).expanduser(), cores, options)
+    except OSError as error:
+        raise HimatgenError(f"Cannot use {error.filename}: {error.strerror}.") from None
     run = load_run(results)
     table = run.candidates.set_index("source", drop=False).loc[list(names)].reset_index(drop=True)
     table.insert(0, "name", list(names.values()))

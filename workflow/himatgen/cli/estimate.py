@@ -77,7 +77,7 @@ def _text(config: Config, found: Estimate) -> str:
 
 
 def main(arguments: argparse.Namespace) -> None:
-    from himatgen.runtime.merged_config import read_config
+    from himatgen.config.files import read_config
     from himatgen.runtime.rehearsal import estimate
 
     config = read_config(arguments.configfile)

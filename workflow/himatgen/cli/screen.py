@@ -1,24 +1,23 @@
 """`himatgen screen`."""
 
 import argparse
-import os
 from pathlib import Path
 
-from himatgen.runtime.launch import exec_snakemake
+from himatgen.potentials.families import NAMED
 
 HELP = "screen your own structure files"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("paths", nargs="+", metavar="PATH", help="CIF, POSCAR, extended XYZ, folder or ZIP")
+    add("paths", nargs="+", metavar="PATH", help="a structure file, a folder or an archive")
     add("--out", type=Path, required=True, metavar="DIR", help="new, or from an earlier screen")
     add(
         "--references",
         metavar="FILE",
         help="a Parquet table, a folder, mp-download or mp-api (default: bundled, Al-Li-V only)",
     )
-    add("--potential", metavar="NAME", help="sevennet-l3i5 (default), mace-mpa-0 or chgnet")
+    add("--potential", metavar="NAME", help=f"{', '.join(NAMED)}; the first is the default")
     add(
         "--task",
         metavar="NAME",
@@ -27,11 +26,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--thresholds", nargs="+", type=float, metavar="X", help="eV/atom (default: 0.1 0.2)")
     add("--cores", type=int, metavar="N", help="default: up to 4")
     add("--no-audit", action="store_true", help="skip phonons and the second potential")
+    add("--figures", action="store_true", help="also draw the counts, the hull and the map")
+    add("--verbose", action="store_true", help="show Snakemake's log")
     add("--config", type=Path, metavar="FILE", help="take all other settings from a config file")
 
 
 def main(arguments: argparse.Namespace) -> None:
-    from himatgen.runtime.screen_files import prepare, screen_settings
+    from himatgen.runtime.screen_files import prepare, run_prepared, screen_settings
 
     settings = screen_settings(
         arguments.paths,
@@ -41,8 +42,7 @@ def main(arguments: argparse.Namespace) -> None:
         arguments.task,
         arguments.thresholds,
         audit=not arguments.no_audit,
+        figures=arguments.figures,
     )
-    if arguments.cores:
-        settings["compute"]["workers"] = arguments.cores
-    os.chdir(prepare(arguments.out, settings))
-    exec_snakemake(f"--cores={arguments.cores or 'all'}")
+    work = prepare(arguments.out, settings, arguments.cores)
+    run_prepared(work, arguments.cores, arguments.verbose)

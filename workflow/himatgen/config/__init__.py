@@ -1,6 +1,7 @@
 """Every setting, with its default and its limits. config/README.md explains them."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import (
@@ -15,7 +16,7 @@ from himatgen.config.compute import ComputeConfig
 from himatgen.config.fields import Entries, Integer, Name, Number, Paths, Text, describe_errors
 from himatgen.config.knowledge import KnowledgeConfig
 from himatgen.config.methods import WITHOUT_RESEARCHERS, MethodConfig
-from himatgen.config.potential import Family, PotentialConfig
+from himatgen.config.potential import PotentialConfig
 from himatgen.config.predictors import PredictorConfig
 from himatgen.config.quantities import BUILT_IN
 from himatgen.config.references import ReferencesConfig
@@ -66,10 +67,11 @@ class Config(Record):
     predictors: tuple[PredictorConfig, ...] = ()
     relaxation_budget: Integer = Field(150, ge=1, le=100_000)
     thresholds: Entries[Annotated[Number, Field(ge=0, le=1)]] = (0.10, 0.20)
+    figures: bool = True
     relaxation: RelaxationConfig = RelaxationConfig()
     screening: ScreeningConfig = ScreeningConfig()
     audit: AuditConfig = AuditConfig()
-    environments: dict[Family, Text] = Field(default_factory=dict)
+    environments: dict[str, Text] = Field(default_factory=dict)
     compute: ComputeConfig = ComputeConfig()
 
     @model_validator(mode="after")
@@ -91,9 +93,6 @@ class Config(Record):
             if any(own.column == q.column or str(own).lower() == str(q).lower() for q in taken):
                 raise ValueError(f"predictors: {own} is already predicted; name another `level`")
             taken.append(own)
-        used = (self.potential, self.screening_potential, self.audit.second_potential)
-        if self.compute.batched and set(used) <= {"sevennet-l3i5", "chgnet", None}:
-            raise ValueError("compute.batched: needs a MACE potential")
         if self.audit.second_potential == self.screening_potential:
             raise ValueError("audit.second_potential: must differ from the screening's potential")
         return self
@@ -132,6 +131,10 @@ class Config(Record):
 
     def researchers_of(self, method: MethodConfig) -> int:
         return 0 if method.method in WITHOUT_RESEARCHERS else method.researchers or self.researchers
+
+    @property
+    def folder(self) -> Path:
+        return Path(self.output or f"results/{self.run}").expanduser()
 
     @property
     def screening_potential(self) -> PotentialConfig:

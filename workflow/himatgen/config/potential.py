@@ -19,6 +19,6 @@ class MaceCheckpoint(Record):
 
 
 PotentialConfig = Annotated[
-    Annotated[PotentialName, Tag("<name>")] | Annotated[MaceCheckpoint, Tag("<checkpoint>")],
+    Annotated[Text, Tag("<name>")] | Annotated[MaceCheckpoint, Tag("<checkpoint>")],
     Discriminator(lambda v: "<checkpoint>" if isinstance(v, dict | Record) else "<name>"),
 ]

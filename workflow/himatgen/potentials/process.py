@@ -4,15 +4,16 @@ import contextlib
 import json
 import os
 import re
+import shlex
 import signal
 import subprocess
 import sys
 import tempfile
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
-from himatgen.potentials.worker import REPLY_MARK
+from himatgen.potentials.forks import START, fork
+from himatgen.potentials.worker import MACHINE_FAULT, REPLY_MARK
 
 Message = dict[str, Any]
 
@@ -32,7 +33,7 @@ _FAULTS = (signal.SIGSEGV, signal.SIGABRT, signal.SIGFPE, signal.SIGILL)
 
 def worker_command(python: str | None, *arguments: str) -> list[str]:
     interpreter = os.path.expanduser(python or sys.executable)  # noqa: PTH111 (keeps "./")
-    return [interpreter, str(Path(__file__).with_name("worker") / "start.py"), *arguments]
+    return [interpreter, START, *arguments]
 
 
 def worker_environment(python: str | None, secrets: Sequence[str] = ()) -> dict[str, str]:
@@ -47,25 +48,29 @@ class WorkerDied(Exception):
         super().__init__(f"{how}\n{last_words}".strip())
         self.how = how
         # Its own fault, not a signal from outside. Launchers report a signal as 128 + its number.
-        self.crashed = -code in _FAULTS or code - 128 in _FAULTS
+        faulted = -code in _FAULTS or code - 128 in _FAULTS
+        self.crashed = faulted and not MACHINE_FAULT.search(last_words)
 
 
 class WorkerProcess:
     def __init__(self, command: Sequence[str], environment: Mapping[str, str]) -> None:
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 (closed by `stop`)
+        (theirs_in, ours_out), (ours_in, theirs_out) = os.pipe(), os.pipe()
+        self._requests, self._replies = os.fdopen(ours_out, "wb"), os.fdopen(ours_in, "rb")
+        streams = theirs_in, theirs_out, self._log.fileno()
         try:
-            self._process = subprocess.Popen(
-                command,
-                env=environment,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=self._log,
+            # Behind a launcher the command has another name, and no server.
+            forked = fork(shlex.join(command), command[1:], environment, streams)
+            self._process = forked or subprocess.Popen(
+                command, env=environment, stdin=theirs_in, stdout=theirs_out, stderr=self._log
             )
         except OSError:
-            self._log.close()
+            for file in (self._log, self._requests, self._replies):
+                file.close()
             raise
-        assert self._process.stdin and self._process.stdout
-        self._requests, self._replies = self._process.stdin, self._process.stdout
+        finally:
+            os.close(theirs_in)
+            os.close(theirs_out)
 
     @property
     def pid(self) -> int:

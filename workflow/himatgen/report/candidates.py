@@ -6,16 +6,16 @@ from typing import Any
 
 import pandas as pd
 
+from himatgen.agents.usage import Usage
 from himatgen.config.quantities import BUILT_IN
 from himatgen.crystals.cell import Cell
 from himatgen.crystals.io.write import cif_text
-from himatgen.organisation.stage import Usage
 from himatgen.report.layout import Layout
 from himatgen.screening import predict
 from himatgen.screening.candidate import Candidate, read_candidates
 from himatgen.screening.imports import file_stem
 from himatgen.screening.relaxed_references import RelaxedReferences
-from himatgen.storage import StrPath, read_json, write_csv, write_table
+from himatgen.storage import StrPath, read_json, write_csv, write_table, write_text
 
 COLUMNS = {
     "candidate_id": "string",
@@ -27,6 +27,7 @@ COLUMNS = {
     "status": "string",
     "reason": "string",
     "e_above_hull": "float64",
+    "p_stable": "float64",
     "duplicate_of": "string",
     "reference_match": "string",
     "novelty": "string",
@@ -52,18 +53,18 @@ COLUMNS = {
 }
 
 
-def _save(cell: Cell, folder: Path, name: str) -> str:
-    if not (path := folder / f"{name}.cif").exists():
-        path.write_text(cif_text(cell.to_structure(), name), encoding="utf-8")
-    return f"{folder.name}/{path.name}"
+class _Cifs(dict[str, Cell]):
+    """The structures to write, by their paths within the run's folder."""
+
+    def add(self, cell: Cell, folder: str, name: str) -> str:
+        self[path := f"{folder}/{name}.cif"] = cell
+        return path
 
 
-def _row(
-    candidate: Candidate, references: RelaxedReferences, structures: Path, rivals: Path
-) -> dict[str, Any]:
+def _row(candidate: Candidate, references: RelaxedReferences, cifs: _Cifs) -> dict[str, Any]:
     row = dict(candidate) | {"reason": candidate.reason or None}
     if cell := candidate.relaxed:
-        row["cif"] = _save(cell, structures, candidate.candidate_id)
+        row["cif"] = cifs.add(cell, "structures", candidate.candidate_id)
         row |= {"sites": len(cell.numbers), "elements": len(set(cell.numbers))}
     if candidate.competing_phases:
         terms, files = [], []
@@ -71,17 +72,15 @@ def _row(
             phase = references.energies[name]
             terms.append(f"{share:.3f} {phase.formula}")
             if phase.relaxed:
-                files.append(_save(phase.relaxed, rivals, file_stem(f"{phase.formula} {name}")))
+                stem = file_stem(f"{phase.formula} {name}")
+                files.append(cifs.add(phase.relaxed, "competing_phases", stem))
         row |= {"decomposition": " + ".join(terms), "competing_phases": json.dumps(files)}
     return row
 
 
-def run_candidates(
-    layout: Layout, parquet: StrPath, csv: StrPath, structures: StrPath, competing_phases: StrPath
-) -> None:
-    folders = Path(structures), Path(competing_phases)
-    for folder in folders:
-        folder.mkdir(parents=True)
+def run_candidates(layout: Layout, parquet: StrPath, csv: StrPath) -> list[Path]:
+    """Returns the CIFs that it wrote. Their folders may hold the user's own files too."""
+    cifs = _Cifs()
     judged = {s: RelaxedReferences.read(layout.references("screening", s)) for s in layout.scopes}
     rows = []
     for trajectory in layout.trajectories:
@@ -96,9 +95,13 @@ def run_candidates(
         predicted = predict.read_predictions(layout.predictions(trajectory))
         for row in read_candidates(layout.verdicts(trajectory)):
             properties = predicted[row.candidate_id].row() if row.relaxed else {}
-            rows.append(properties | _row(row, references, *folders) | context)
+            rows.append(properties | _row(row, references, cifs) | context)
     quantities = [*BUILT_IN, *(own.quantity().column for own in layout.config.predictors)]
     columns = COLUMNS | predict.CONDITION_COLUMNS | predict.columns(quantities)
     table = pd.DataFrame(rows, columns=list(columns)).astype(columns)
+    paths = [Path(layout.folder, name) for name in cifs]
+    for file, cell in zip(paths, cifs.values(), strict=True):
+        write_text(file, cif_text(cell.to_structure(), file.stem))
     write_table(parquet, "candidates", table)
     write_csv(csv, table)
+    return paths

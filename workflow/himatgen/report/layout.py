@@ -1,7 +1,8 @@
 """The trajectories of a run, and where each of their results lies."""
 
+import re
+from collections.abc import Mapping
 from itertools import product
-from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from himatgen.config import Config
@@ -10,6 +11,7 @@ from himatgen.config.references import ReferencesConfig
 from himatgen.config.tasks import Task, load_task
 from himatgen.config.tasks.task import system_task
 from himatgen.organisation.schedule import DESIGNS, Design
+from himatgen.potentials.choices import family_of
 from himatgen.storage import digest
 
 Role = Literal["agents", "screening"]
@@ -41,23 +43,49 @@ def plain_setting(setting: PotentialConfig | ReferencesConfig) -> Any:
     return setting.model_dump(mode="json", exclude_defaults=True, exclude={"url"})
 
 
-def _potential_id(choice: PotentialConfig) -> str:
-    return choice if isinstance(choice, str) else f"mace-{digest(plain_setting(choice))[:8]}"
+def _own_name(choice: PotentialConfig | ReferencesConfig) -> str:
+    if isinstance(choice, str):
+        return choice
+    mark = digest(plain_setting(choice))[:8]
+    if isinstance(choice, ReferencesConfig):
+        return f"{choice.source}-{mark}" if choice.path or choice.extra else choice.source
+    return f"{family_of(choice)}-{mark}"
 
 
-def _collection_id(choice: ReferencesConfig) -> str:
-    return choice.source + (
-        f"-{digest(plain_setting(choice))[:8]}" if choice.path or choice.extra else ""
-    )
+def _choices(config: Config) -> dict[str, Any]:
+    second = config.audit.second_potential if config.audit.budget else None
+    return {
+        "agents.references": config.references,
+        "screening.references": config.screening_references,
+        "agents.potential": config.potential,
+        "screening.potential": config.screening_potential,
+    } | ({"second.potential": second} if second else {})
+
+
+def folder_names(config: Config, earlier: Mapping[str, str]) -> dict[str, str]:
+    """The name under which each role's collection and potential is stored.
+
+    Roles with one setting share a name, and so a job. A name that was made from a file's path is
+    kept from `earlier`, so that moving the file moves no result.
+    """
+    names: dict[str, str] = {}
+    choices = _choices(config)
+    for role, choice in choices.items():
+        if same := [names[other] for other in names if choices[other] == choice]:
+            names[role] = same[0]
+            continue
+        own = _own_name(choice)
+        kind = re.fullmatch(r"(.+-)[0-9a-f]{8}", own)
+        kept = [earlier[role]] if kind and earlier.get(role, "").startswith(kind[1]) else []
+        options = [*kept, own, f"{own}-{role.partition('.')[0]}"]
+        names[role] = next(name for name in options if name not in names.values())
+    return names
 
 
 class Layout:
-    """Potentials and collections have folders named after their settings. So the agents and the
-    screening share one job while they agree, and either can change without touching the other."""
-
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, earlier_names: Mapping[str, str] | None = None) -> None:
         self.config = config
-        self.folder = str(Path(config.output or f"results/{config.run}").expanduser())
+        self.folder = str(config.folder)
         self.methods = {method.name: method for method in config.methods}
         self.searches = [
             Trajectory(*values)
@@ -70,14 +98,18 @@ class Layout:
         own = [predictor.quantity() for predictor in config.predictors]
         names = dict.fromkeys(t.task for t in self.trajectories if t.task != ANY)
         self.tasks: dict[str, Task] = {name: load_task(name, own) for name in names}
-        self._roles = {
-            "agents": (config.references, config.potential),
-            "screening": (config.screening_references, config.screening_potential),
+        self.folder_names = folder_names(config, earlier_names or {})
+        used = [
+            (role, self.folder_names[role], choice)
+            for role, choice in _choices(config).items()
+            if self.searches or not role.startswith("agents")
+        ]
+        self.collections: dict[str, ReferencesConfig] = {
+            name: choice for role, name, choice in used if role.endswith("references")
         }
-        self._second = config.audit.second_potential if config.audit.budget else None
-        used = list(self._roles.values()) if self.searches else [self._roles["screening"]]
-        self.collections = {_collection_id(c): c for c, _ in used}
-        self.potentials = {_potential_id(p): p for p in (*(p for _, p in used), self._second) if p}
+        self.potentials: dict[str, PotentialConfig] = {
+            name: choice for role, name, choice in used if role.endswith("potential")
+        }
 
     def design(self, trajectory: Trajectory) -> Design:
         return DESIGNS[self.methods[trajectory.method].method]
@@ -116,20 +148,22 @@ class Layout:
         return ALL + scope if role == "agents" and is_open else scope
 
     def collection(self, role: Role, scope: str) -> str:
-        name = _collection_id(self._roles[role][0])
+        name = self.folder_names[f"{role}.references"]
         return f"{self.folder}/references/{name}/{self._scope(role, scope)}.parquet"
 
     def references(self, role: Role, scope: str) -> str:
-        collection, potential = self._roles[role]
-        names = f"{_collection_id(collection)}/{_potential_id(potential)}"
+        names = "/".join(
+            self.folder_names[f"{role}.{part}"] for part in ("references", "potential")
+        )
         return f"{self.folder}/relax_references/{names}/{self._scope(role, scope)}.json"
 
     def structure_types(self, scope: str) -> str:
-        name = _collection_id(self.config.screening_references)
+        name = self.folder_names["screening.references"]
         return f"{self.folder}/structure_types/{name}/{scope}.json"
 
     def second_potential(self) -> list[str]:
-        return [f"{self.folder}/potential/{_potential_id(p)}.json" for p in [self._second] if p]
+        name = self.folder_names.get("second.potential")
+        return [f"{self.folder}/potential/{name}.json"] if name else []
 
     def id_prefix(self, trajectory: Trajectory) -> str:
         """Keeps candidate ids apart across a run."""

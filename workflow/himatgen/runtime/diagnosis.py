@@ -8,9 +8,11 @@ from typing import Any, Literal, NamedTuple
 
 from himatgen.agents.llm.probe import server_problem
 from himatgen.config import Config
+from himatgen.config.files import read_config
 from himatgen.config.potential import PotentialConfig
 from himatgen.config.references import ReferencesConfig
 from himatgen.errors import HimatgenError
+from himatgen.potentials.choices import family_of
 from himatgen.potentials.spec import Potential, locate_family, resolve_potential
 from himatgen.potentials.workers import Workers
 from himatgen.references.load import coverage_problem, load_collection
@@ -18,7 +20,6 @@ from himatgen.runtime.cluster.placement import placed
 from himatgen.runtime.cluster.resources import WORKER_MEM_MB, Jobs
 from himatgen.runtime.cluster.scheduler import check_request, check_status_command, read_profile
 from himatgen.runtime.cluster.site import Site
-from himatgen.runtime.merged_config import read_config
 from himatgen.runtime.plan import Plan
 
 QUEUE_WAIT_S = 120
@@ -74,9 +75,10 @@ def _references(plan: Plan, choice: ReferencesConfig) -> str:
 
 def _potential(plan: Plan, choice: PotentialConfig) -> Potential:
     config = plan.config
-    if choice == "mace-mpa-0" and not Path(plan.mace_mpa_0).exists():
-        locate_family("mace", config.environments.get("mace"))
-        raise _Skipped("mace-mpa-0: the first run fetches it, on the submitting host")
+    family = family_of(choice)
+    if isinstance(choice, str) and not all(Path(path).exists() for path in plan.downloads(choice)):
+        locate_family(family, config.environments.get(family))
+        raise _Skipped(f"{choice}: the first run fetches it, on the submitting host")
     return resolve_potential(choice, config.environments, config.compute.cache_folder)
 
 

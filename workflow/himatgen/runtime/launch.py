@@ -2,19 +2,36 @@
 
 import os
 import sys
+from pathlib import Path
 
-from himatgen.config.locations import workflow_folder
+# Set for the workflow, which then shows its own display in place of Snakemake's log.
+DISPLAY = "HIMATGEN_DISPLAY"
 
 
 def snakefile() -> str:
     """The workflow's path, for the `module` directive of another Snakefile."""
+    from himatgen.config.locations import workflow_folder  # `import himatgen` stays light.
+
     return str(workflow_folder() / "Snakefile")
 
 
-def snakemake_command(*options: str) -> list[str]:
-    return [sys.executable, "-P", "-m", "snakemake", "-s", snakefile(), *options]
+def run_snakemake(*options: str, verbose: bool) -> None:
+    """In this process, so that signals and the exit status are Snakemake's own."""
+    from snakemake.cli import main
+
+    if not verbose:
+        os.environ[DISPLAY] = "1"
+    sys.argv = ["snakemake", "-s", snakefile(), *options]
+    main()
 
 
-def exec_snakemake(*options: str) -> None:
-    # Replacing this process hands signals and the exit status straight to Snakemake.
-    os.execv(sys.executable, snakemake_command(*options))
+def utf8_copy(config_file: Path) -> str:
+    """A checked copy in UTF-8, which is all that Snakemake reads."""
+    import yaml
+
+    from himatgen.config.files import read_settings
+    from himatgen.storage import digest, write_text
+
+    text = yaml.safe_dump(read_settings(config_file))
+    write_text(copy := Path(".snakemake", "configs", f"{digest(text)}.yaml").absolute(), text)
+    return str(copy)

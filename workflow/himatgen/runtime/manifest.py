@@ -1,40 +1,60 @@
-"""What a run set out to do, so that `himatgen status` needs no config."""
+"""What a run's folder says of itself: that HiMatGen made it, and what it last set out to do."""
 
-import shutil
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
+from typing import Any
 
-from himatgen.runtime.failures import failures_folder
-from himatgen.runtime.lock import lock_run
-from himatgen.runtime.plan import Plan
-from himatgen.storage import Record, write_json
+from pydantic import Field
 
-MANIFEST = Path("logs", "outline.json")
+from himatgen.errors import HimatgenError
+from himatgen.runtime.records import RECORDS
+from himatgen.storage import Record, StrPath, read_json, write_json
+
+MANIFEST = Path(RECORDS, "run.json")
+# One of these is the first file of any run. The last three mark runs that have no records.
+_MARKS = (str(MANIFEST), "logs/outline.json", "provenance.json", "potential/*.json")
 
 
 class PlannedTrajectory(Record):
-    """One trajectory. Paths start from the run's folder."""
+    """Paths start from the run's folder."""
 
     folder: str
     stages: tuple[str, ...]  # the agents'
     relaxation_budget: int | None
 
 
+class Inheritance(Record):
+    """The agents' work in a run that was stored without records."""
+
+    files: dict[str, str] = Field(default_factory=dict)  # hashes, by path
+    settings: dict[str, dict[str, Any]] = Field(default_factory=dict)  # by trajectory's folder
+
+
 class Manifest(Record):
     started: datetime
-    courses: tuple[PlannedTrajectory, ...]
+    trajectories: tuple[PlannedTrajectory, ...]
+    pending: tuple[str, ...]  # the logs of the jobs that were to run
+    folder_names: dict[str, str]  # see `Layout`
+    inheritance: Inheritance
+
+    def write(self, run: StrPath) -> None:
+        write_json(Path(run, MANIFEST), "manifest", self)
 
 
-def begin_run(plan: Plan) -> None:
-    lock_run(plan.folder)
-    shutil.rmtree(failures_folder(plan.folder), ignore_errors=True)
-    courses = tuple(
-        PlannedTrajectory(
-            folder=str(Path(plan.trajectory_folder(trajectory)).relative_to(plan.folder)),
-            stages=tuple(Path(path).parent.name for path in plan.stage_files(trajectory, "file")),
-            relaxation_budget=None if trajectory in plan.imports else plan.config.relaxation_budget,
-        )
-        for trajectory in plan.trajectories
-    )
-    outline = Manifest(started=datetime.now(UTC), courses=courses)
-    write_json(Path(plan.folder, MANIFEST), "outline", outline)
+def read_manifest(run: StrPath) -> Manifest | None:
+    path = Path(run, MANIFEST)
+    return read_json(path, "manifest", Manifest) if path.exists() else None
+
+
+def holds_run(folder: Path) -> bool:
+    files = (path for mark in _MARKS for path in folder.glob(mark) if path.is_file())
+    return any(b'"format": "himatgen.' in path.read_bytes()[:100] for path in files)
+
+
+def check_folder_is_free(folder: Path, remedy: str) -> None:
+    """Hidden files do not count: no result has such a name, and file managers leave them."""
+    if folder.exists() and not folder.is_dir():
+        raise HimatgenError(f"{folder} is a file. {remedy}")
+    files = (path for path in folder.glob("[!.]*") if not path.is_dir() or any(path.glob("[!.]*")))
+    if not holds_run(folder) and any(files):
+        raise HimatgenError(f"{folder} holds other files, which results could replace. {remedy}")

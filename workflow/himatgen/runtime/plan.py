@@ -1,57 +1,86 @@
 """What a config asks of the workflow: which files and settings each job depends on."""
 
 import re
+from collections.abc import Iterable
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from himatgen.agents.settings import check_agents, reply_settings
+from himatgen import screening
+from himatgen.agents.settings import check_agents, file_settings, reply_settings
 from himatgen.config import Config
-from himatgen.config.potential import MaceCheckpoint
 from himatgen.crystals.collect import input_files
+from himatgen.crystals.io.inputs import short_names
 from himatgen.errors import HimatgenError
-from himatgen.literature.sources import source_files as knowledge_files
+from himatgen.literature import sources as literature
 from himatgen.organisation.schedule import HIMATGEN
-from himatgen.potentials.download import mace_mpa_0_path
-from himatgen.references.load import source_files
-from himatgen.report.layout import Layout, Trajectory, plain_setting
+from himatgen.potentials.choices import check_potentials, own_checkpoint
+from himatgen.potentials.download import download_paths
+from himatgen.properties.shipped import models_digest
+from himatgen.references.collection import Collection
+from himatgen.references.load import content_digest, open_collection, source_files
+from himatgen.references.sources import source_named
+from himatgen.report.layout import Layout, Trajectory, folder_names, plain_setting
+from himatgen.runtime.manifest import check_folder_is_free, read_manifest
+from himatgen.runtime.migration import stored_config
+from himatgen.runtime.records import content_of
 from himatgen.storage import digest
+
+
+def _contents(paths: Iterable[Path | None]) -> list[str]:
+    return sorted(str(content_of(path)) for path in paths if path)
 
 
 class Plan(Layout):
     def __init__(self, config: Config) -> None:
-        super().__init__(config)
-        self.mace_mpa_0 = str(mace_mpa_0_path(config.compute.cache_folder))
+        self.manifest = read_manifest(config.folder)
+        if self.manifest:
+            names = self.manifest.folder_names
+        else:
+            stored = stored_config(config.folder)
+            names = folder_names(stored, {}) if stored else {}
+        super().__init__(config, names)
 
     def check(self) -> None:
         """Refuse what can be seen to fail, or to lose work or money, before any job starts."""
-        if self.folder == "." or set(self.folder) & set("{}"):
-            raise HimatgenError("output: name a folder of its own, with no braces in its path.")
-        read = [path for name in self.collections for path in self.collection_files(name)]
-        read += [path for trajectory in self.imports for path in self.import_files(trajectory)]
-        for path in (self.folder, *read):
-            if found := re.search(r"<[a-z][a-z0-9_]*>", path):
-                raise HimatgenError(f"Snakemake takes {found[0]} for a variable. Rename {path}.")
-        for name in self.potentials:
-            for path in self.checkpoint_files(name):
-                if path != self.mace_mpa_0 and not Path(path).is_file():
-                    raise HimatgenError(
-                        f"There is no MACE checkpoint {path}. Correct the potential's `path`."
-                    )
+        check_potentials(self.config)
+        if self.folder == "." or re.search(r"[{}]|<[a-z][a-z0-9_]*>", self.folder):
+            raise HimatgenError(
+                "output: name a folder of its own. Snakemake takes {braces} and <brackets> in its "
+                "path for variables."
+            )
         self._check_inputs_lie_apart()
-        knowledge_files(self.config.knowledge)
+        check_folder_is_free(Path(self.folder), "Name a new `output` or `run`.")
+        for choice in self.collections.values():
+            source_named(choice.source)
+            source_files(choice)
+        for paths in self.imports.values():
+            input_files(paths)
+        literature.source_files(self.config.knowledge)
         for predictor in self.config.predictors:
             if not predictor.file().is_file():
                 raise HimatgenError(f"predictors: there is no file {predictor.path}.")
-        for name in dict.fromkeys(trajectory.task for trajectory in self.searches):
-            if self.tasks[name].is_open and self.config.references.source in ("bundled", "mp-api"):
-                raise HimatgenError(
-                    f"The task {name} allows {len(self.tasks[name].elements)} elements, so it "
-                    "needs a whole collection at hand. Set `references` to "
-                    "`{source: mp-download}` or `{source: file, path: ...}`."
-                )
+        self._check_open_tasks()
+        files = file_settings(self.config) if self.searches else {}
         for t in self.searches:
             agents = self.config.agents_of(self.methods[t.method])
-            check_agents(agents, [Path(self.journal(t))], self.agent_settings(t))
+            check_agents(agents, [Path(self.journal(t))], self.agent_settings(t) | files)
+
+    def _check_open_tasks(self) -> None:
+        config = self.config
+        for name in dict.fromkeys(t.task for t in self.searches if self.tasks[t.task].is_open):
+            # The screening needs only the systems that were entered, which the API can give.
+            if not source_named(config.references.source).open_tasks:
+                setting = "references"
+            elif source_named(config.screening_references.source).packaged_file:
+                setting = "screening.references"
+            else:
+                continue
+            raise HimatgenError(
+                f"The task {name} allows {len(self.tasks[name].elements)} elements, so it "
+                f"needs a whole collection at hand. Set `{setting}` to "
+                "`{source: mp-download}` or `{source: file, path: ...}`."
+            )
 
     def _check_inputs_lie_apart(self) -> None:
         results = Path(self.folder).resolve()
@@ -69,7 +98,7 @@ class Plan(Layout):
         """All that the agents' replies depend on, and so nothing about screening or compute."""
         config, method, task = self.config, self.methods[trajectory.method], trajectory.task
         sources = config.knowledge.model_dump(exclude_defaults=True)
-        # Only where they apply: Snakemake reruns a finished job whose settings gain a key.
+        # Only where they apply: a finished job runs again if its settings gain a key.
         particular = {
             "task": digest(self.task_terms(task))[:12] if self.task_record(task) else None,
             "method": method.method if method.method != HIMATGEN.name else None,
@@ -87,14 +116,66 @@ class Plan(Layout):
             **{key: value for key, value in particular.items() if value},
         }
 
-    def collection_files(self, name: str) -> list[str]:
-        return [str(path) for path in source_files(self.collections[name])]
+    def briefing_settings(self, task: str) -> dict[str, Any]:
+        settings = self.agent_settings(next(t for t in self.searches if t.task == task))
+        return {key: settings.get(key) for key in ("task", "potential", "references", "relaxation")}
 
-    def checkpoint_files(self, name: str) -> list[str]:
+    @cached_property
+    def agents_sources(self) -> dict[str, Any]:
+        """The content of the user's files that the agents' references and energies come from.
+
+        The agents' rules depend on this and not on the stored references, so that an upgrade may
+        correct those without asking the agents again.
+        """
+        return {
+            "references": _contents(source_files(self.config.references)),
+            "checkpoint": _contents([own_checkpoint(self.config.potential)]),
+        }
+
+    @cached_property
+    def literature_sources(self) -> list[str]:
+        return _contents(literature.source_files(self.config.knowledge))
+
+    @cached_property
+    def predictor_sources(self) -> dict[str, Any]:
+        own = self.config.predictors
+        return {
+            "shipped": models_digest(),
+            "own": [(p.model_dump(), content_of(p.file())) for p in own],
+        }
+
+    @cached_property
+    def validation_sources(self) -> list[str]:
+        homes = Path(screening.__path__[0]), self.config.compute.cache_folder
+        return _contents(path for home in homes for path in home.glob("validations/*.json"))
+
+    def searched_elements(self, scope: str, references: str) -> tuple[str, ...]:
+        """Those of a closed task whose agents have yet to be briefed from these references."""
+        waiting = not Path(self.folder, "briefing", f"{scope}.json").exists()
+        is_searched = any(trajectory.task == scope for trajectory in self.searches)
+        if waiting and is_searched and references == self.references("agents", scope):
+            return self.tasks[scope].elements
+        return ()
+
+    def open_collection(self, name: str, file: str) -> Collection:
+        return open_collection(file, self.collections[name], self.config.compute.cache_folder)
+
+    def collection_source(self, name: str) -> dict[str, Any]:
+        choice = self.collections[name]
+        return {"source": choice.source, "content": content_digest(choice)}
+
+    def potential_source(self, name: str) -> dict[str, Any]:
         choice = self.potentials[name]
-        if isinstance(choice, MaceCheckpoint):
-            return [str(Path(choice.path).expanduser())]
-        return [self.mace_mpa_0] if choice == "mace-mpa-0" else []
+        return {"choice": plain_setting(choice), "content": _contents([own_checkpoint(choice)])}
+
+    def import_source(self, trajectory: Trajectory) -> str:
+        """The files' names are part of it, as candidates are named after them."""
+        names = short_names(input_files(self.imports[trajectory]))
+        return digest({name: content_of(file) for file, name in names.items()})
+
+    def downloads(self, name: str) -> list[str]:
+        paths = download_paths(self.config.compute.cache_folder)
+        return [str(paths[name])] if name in paths else []
 
     def import_files(self, trajectory: Trajectory) -> list[str]:
         return [str(path) for path in input_files(self.imports[trajectory])]

@@ -1,36 +1,32 @@
 """`himatgen screen`: the workflow with no agents, on the user's own files."""
 
 import os
-import shutil
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import yaml
 
 from himatgen.config import load_config
-from himatgen.config.potential import PotentialName
+from himatgen.config.files import read_config, read_settings
+from himatgen.config.locations import CONFIG
 from himatgen.config.tasks.files import FOLDER, task_files
 from himatgen.errors import HimatgenError
+from himatgen.references.sources import SOURCES
+from himatgen.runtime.launch import run_snakemake
+from himatgen.runtime.manifest import check_folder_is_free, holds_run
 from himatgen.runtime.plan import Plan
-from himatgen.storage import replacing, write_text
+from himatgen.runtime.warm_start import start_servers
+from himatgen.storage import digest, replacing, write_text
 
-# Snakemake runs in here, so its records move with the results and the user's folder stays clean.
+# Snakemake runs in here, so that the user's folder stays clean.
 WORK = ".workflow"
-SOURCES = ("bundled", "mp-api", "mp-download")
+FIRST_RULES = ("potential", "import_structures", "validate", "references", "relax", "hull_screen")
 
 
 def _absolute(path: str | Path) -> str:
     # Not resolve(): a linked interpreter is another environment, and a link has its own name.
     return os.path.abspath(Path(path).expanduser())  # noqa: PTH100
-
-
-def _potential(name: str) -> Any:
-    if name in get_args(PotentialName):
-        return name
-    raise HimatgenError(
-        f"Unknown potential {name!r}. Choose {', '.join(get_args(PotentialName))}, or name a MACE "
-        "checkpoint in a config file and pass that with --config."
-    )
 
 
 def _anchored(settings: Any, key: str = "") -> Any:
@@ -46,31 +42,27 @@ def _anchored(settings: Any, key: str = "") -> Any:
 
 def screen_settings(
     paths: list[str],
-    base: Path | None,
+    base: Path | Mapping[str, Any] | None,
     references: str | None,
     potential: str | None,
     task: str | None,
     thresholds: list[float] | None,
     audit: bool,
+    figures: bool,
 ) -> dict[str, Any]:
-    try:
-        given = yaml.safe_load(base.read_bytes()) or {} if base else {}
-    except yaml.YAMLError as error:
-        raise HimatgenError(f"{base} is not valid YAML: {error}") from None
-    if not isinstance(given, dict):
-        raise HimatgenError(f"{base} must hold keys and values, as config/config.yaml does.")
-    config = load_config(given)
+    config = load_config(read_settings(base) if isinstance(base, Path) else base or {})
     keep = {"thresholds", "relaxation", "audit", "environments", "compute", "predictors"}
     settings = config.model_dump(mode="json", include=keep)
+    settings["figures"] = figures
     chosen = config.screening_potential
     settings["potential"] = chosen if isinstance(chosen, str) else chosen.model_dump()
     settings["references"] = config.screening_references.model_dump(mode="json")
     if references is not None:
-        source = {"source": references} if references in SOURCES else {"source": "file"}
-        path = {} if references in SOURCES else {"path": references}
-        settings["references"] = source | path | {"extra": settings["references"]["extra"]}
+        is_source = references in SOURCES.keys() - {"file"}
+        source = {"source": references} if is_source else {"source": "file", "path": references}
+        settings["references"] = source | {"extra": settings["references"]["extra"]}
     if potential is not None:
-        settings["potential"] = _potential(potential)
+        settings["potential"] = potential
     if thresholds is not None:
         settings["thresholds"] = thresholds
     if not audit:
@@ -79,17 +71,29 @@ def screen_settings(
     return dict(_anchored(settings | {"run": "screen", "tasks": [], "imports": [imported]}))
 
 
-def prepare(out: Path, settings: dict[str, Any]) -> Path:
+def prepare(out: Path, settings: dict[str, Any], cores: int | None) -> Path:
     """Write the config, and return the folder in which to run the workflow."""
-    work = out / WORK
-    if out.exists() and not work.is_dir() and any(out.iterdir()):
-        raise HimatgenError(
-            f"{out} holds other files, which results could replace. Give --out a new folder."
-        )
+    if cores is not None:
+        settings["compute"]["workers"] = cores
+    remedy = "Give --out a new folder."
+    check_folder_is_free(out, remedy)
+    if holds_run(out) and not (out / WORK).is_dir():
+        raise HimatgenError(f"{out} holds a search, whose results a screen would replace. {remedy}")
     plan = Plan(load_config(settings | {"output": str(out)}))
     plan.check()
-    for name in plan.tasks.keys() & task_files().keys():
+    own = {name: path.read_bytes() for name, path in task_files().items() if name in plan.tasks}
+    # Named by what it holds, so that no screen changes the config of one that is running.
+    work = out / WORK / digest([settings, repr(own)])[:12]
+    for name, content in own.items():
         with replacing(work / FOLDER / f"{name}.yaml") as scratch:
-            shutil.copyfile(task_files()[name], scratch)
-    write_text(work / "config" / "config.yaml", yaml.safe_dump(settings | {"output": ".."}))
+            scratch.write_bytes(content)
+    write_text(work / CONFIG, yaml.safe_dump(settings | {"output": "../.."}))
     return work
+
+
+def run_prepared(work: str | Path, cores: int | None, verbose: bool) -> None:
+    """Ends the process. The jobs' imports begin at once, to overlap with Snakemake's own."""
+    os.chdir(work)
+    plan = Plan(read_config([]))
+    start_servers(plan, FIRST_RULES, workers_run_here=True)
+    run_snakemake(f"--cores={cores or 'all'}", "--scheduler=greedy", verbose=verbose)

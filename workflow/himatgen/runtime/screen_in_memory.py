@@ -1,6 +1,7 @@
 """Runs the screening rules on structures that are in no file yet."""
 
 import subprocess
+import sys
 from collections import deque
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,7 +12,6 @@ from pymatgen.core import Structure
 from himatgen.crystals.io.write import cif_text
 from himatgen.errors import HimatgenError
 from himatgen.runtime.failures import failures_folder, read_failure
-from himatgen.runtime.launch import snakemake_command
 from himatgen.runtime.screen_files import prepare, screen_settings
 from himatgen.screening.imports import file_stem
 from himatgen.storage import digest, write_text
@@ -31,11 +31,12 @@ def screen_named(
         if not (inputs / file).exists():
             write_text(inputs / file, text)
     settings = screen_settings([str(inputs)], **options)
-    if cores is not None:
-        settings["compute"]["workers"] = cores
+    work = prepare(results, settings, cores)
+    # Apart from the caller, whose signals, logging and working folder Snakemake would take over.
+    code = f"from {prepare.__module__} import run_prepared as run; run('.', {cores!r}, True)"
     with subprocess.Popen(
-        snakemake_command(f"--cores={cores or 'all'}"),
-        cwd=prepare(results, settings),
+        [sys.executable, "-P", "-c", code],
+        cwd=work,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,

@@ -56,7 +56,7 @@ def whole_table(config: ReferencesConfig, cache: Path) -> Path:
 
 def _download(urls: tuple[str, ...], folder: Path) -> Path:
     """The file with the right checksum: from the folder if it is there, else from an address."""
-    import pooch  # type: ignore[import-untyped]
+    import pooch
 
     faults = []
     for url in urls:

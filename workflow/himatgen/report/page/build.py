@@ -13,7 +13,7 @@ import pandas as pd
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
-from himatgen.organisation.stage import Usage
+from himatgen.agents.usage import Usage
 from himatgen.report.counts import no_verdict
 from himatgen.report.figures.replicates import MEASURES, YIELDS, averaged, interval_note
 from himatgen.report.layout import Layout

@@ -6,8 +6,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from himatgen.config.locations import workflow_folder
-from himatgen.potentials.spec import family_of
+from himatgen.potentials.choices import conda_file, family_of
 from himatgen.runtime.plan import Plan
 from himatgen.storage import digest
 
@@ -22,10 +21,6 @@ def make_python_callable() -> None:
     with contextlib.suppress(FileExistsError):
         link.symlink_to(sys.prefix)
     sys.executable = str(link / python.relative_to(sys.prefix))
-
-
-def environment_file(family: str) -> str:
-    return str(workflow_folder() / "envs" / f"{family}.yaml")
 
 
 def conda_interpreters(workflow: Any, plan: Plan) -> dict[str, str]:
@@ -43,6 +38,7 @@ def conda_interpreters(workflow: Any, plan: Plan) -> dict[str, str]:
     folder = str(Path(settings.conda_prefix or ".snakemake/conda").absolute())
     families = set(map(family_of, plan.potentials.values())) - set(plan.config.environments)
     return {
-        family: f"{Env(workflow, environment_file(family), envs_dir=folder).address}/bin/python"
+        family: f"{Env(workflow, str(file), envs_dir=folder).address}/bin/python"
         for family in sorted(families)
+        if (file := conda_file(family))
     }

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from himatgen.report.layout import Trajectory
 from himatgen.runtime.cluster.site import Site
 from himatgen.runtime.failures import failure_path, is_lasting
 from himatgen.runtime.plan import Plan
@@ -75,6 +76,15 @@ class Jobs:
             lambda _, files: minutes + MINUTES_PER_INPUT_MB * _input_mb(files),
         )
 
+    def importing(self) -> Resources:
+        def files(wildcards: Any) -> list[str]:
+            return self._plan.import_files(Trajectory.of(wildcards))
+
+        return self._growing(
+            lambda w, _: 2000 + MEM_MB_PER_INPUT_MB * _input_mb(files(w)),
+            lambda w, _: 60 + MINUTES_PER_INPUT_MB * _input_mb(files(w)),
+        )
+
     def talk(self) -> Resources:
         return self.step(JOB_MEM_MB, self._model_minutes or START_MINUTES)
 
@@ -92,7 +102,7 @@ class Jobs:
     def relax(self) -> Resources:
         return self._potential(lambda _, files: _records(files.shard))
 
-    def relax_namesakes(self) -> Resources:
+    def each_candidate(self) -> Resources:
         return self._potential(lambda _, files: _records(files.candidates))
 
     def audit(self) -> Resources:
