@@ -162,6 +162,19 @@ def test_another_experiment_needs_another_run(clean, change, named):
         check_agents(config, [clean.journal], clean.plan(config).agent_settings(clean.name))
 
 
+def test_a_moved_library_of_papers_is_the_same_experiment(lab, tmp_path):
+    def go(**literature):
+        run = Run(tmp_path, lab, knowledge={"literature": literature})
+        run.go(agents_config(server.url), until="ideation", again=True)
+
+    with ModelServer(model) as server:
+        go(source="file", path="here.csv")
+        go(source="file", path="there.csv")
+        with pytest.raises(HimatgenError, match=r"knowledge\.literature was"):
+            go(source="openalex")
+    assert len(server.requests) == 10
+
+
 def test_a_changed_briefing_stops_before_any_call(clean, copy, turn):
     told = turn.briefing
     stricter = told.task.model_copy(update={"max_elements": 2})

@@ -1,4 +1,7 @@
-"""Symmetry-distinct ways to put another element, or vacancies, on one element's sites."""
+"""Symmetry-distinct ways to put another element, or vacancies, on one element's sites.
+
+icet finds the same number of them, but does not rank them, and agents take only the first few.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,7 @@
-"""Random, well-packed crystals with a chosen space group."""
+"""Random, well-packed crystals with a chosen space group.
+
+PyXtal draws such crystals faster, but other ones, so using it would change every seeded search.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
