@@ -10,7 +10,7 @@ GPU := $(shell nvidia-smi -L 2>/dev/null | grep -c '^GPU')
 .PHONY: demo test test-llm test-slurm test-install pins test-long test-torchsim lint format bench bench-agents bench-references bench-report bench-screening validate vendor
 
 demo: .venv/installed
-	$(BIN)/snakemake --cores $(CORES)
+	$(BIN)/himatgen run --cores $(CORES)
 
 test: .venv/installed-dev .venv-mace/installed
 	$(BIN)/pytest --numprocesses $(CORES) --dist loadfile

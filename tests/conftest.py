@@ -7,13 +7,20 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
+SHARED = [
+    *("mp_structures.parquet", "generated_crystals.parquet", "wbm.parquet"),
+    *("api_samples", "awkward_structures", "properties", "synthesis"),
+]
 
 
 @pytest.fixture(scope="session")
 def shared_data():
+    """Skips only where there is no shared folder at all. An incomplete one is a failure."""
     path = ROOT.parent / "shared" / "data"
-    if not path.is_dir():
+    if not path.parent.exists():
         pytest.skip("needs the public data sets in ../shared/data")
+    if missing := [name for name in SHARED if not (path / name).exists()]:
+        pytest.fail(f"../shared/data lacks {', '.join(missing)}")
     return path
 
 

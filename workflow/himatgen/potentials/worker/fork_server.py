@@ -28,11 +28,18 @@ def _import(text: str) -> None:
     gc.freeze()  # or each fork's collector would copy every page
 
 
+def _reap(*_: object) -> None:
+    """Ignoring the signal would do, but then `time` would not count the forks."""
+    with contextlib.suppress(ChildProcessError):
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass
+
+
 def main(descriptor: str, eager: str, *modules: str) -> None:
     """Serves the listening socket until standard input closes."""
     listener, later = socket.socket(fileno=int(descriptor)), list(modules)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    signal.signal(signal.SIGCHLD, _reap)
     gc.disable()
     while later and eager == "True":
         _import(later.pop(0))
