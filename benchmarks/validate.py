@@ -111,7 +111,7 @@ def main() -> None:
     add = parser.add_argument
     add("data", type=Path, help="holds wbm.parquet and mp_structures.parquet")
     add("--out", type=Path, default=Path("results/validate"))
-    add("--systems", type=int, default=720)
+    add("--systems", type=int, default=180, help="how many are drawn at random")
     add("--random", type=int, default=1000, help="crystals to hold against published relaxations")
     add("--ship", action="store_true", help="store the figures in the package, not in the cache")
     options, screen_options = parser.parse_known_args()

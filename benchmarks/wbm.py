@@ -5,7 +5,9 @@ The draw looks at no energy and no error of a WBM crystal.
 """
 
 import hashlib
-from itertools import combinations
+from collections import Counter
+from collections.abc import Set
+from itertools import combinations, cycle
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +21,9 @@ from himatgen.screening.reference_selection import STORED_LIMIT_EV_PER_ATOM
 LABELS = "WBM (Wang, Botti and Marques, npj Comput. Mater. 7, 12), by way of Matbench Discovery"
 # The costliest 5% of the systems, most of them with oxygen, would take half of the time.
 MAX_REFERENCE_ATOMS = 1500
+ADDED_ATOMS_PER_CRYSTAL = 20
+# The default potential refuses these. The random systems keep them, to show how often that is.
+NO_VERDICT = {"Pu", "Yb"}
 
 
 def structure_of(row: Any) -> Structure:
@@ -32,22 +37,37 @@ def shares(rows: pd.DataFrame) -> pd.DataFrame:
     return pd.crosstab(atoms.index, atoms.to_numpy(), normalize="index").loc[rows.index]
 
 
-def drawn(wbm: pd.DataFrame, references: Path, systems: int) -> pd.DataFrame:
-    """All crystals with a hull label in the first systems by hash, with `part` as fit or test.
+def _compound_systems(system: str) -> set[str]:
+    elements = system.split("-")
+    return {"-".join(p) for n in range(2, len(elements) + 1) for p in combinations(elements, n)}
 
-    Whole systems are taken because their crystals share the references, which are most of the cost.
+
+def drawn(wbm: pd.DataFrame, references: Path, systems: int) -> pd.DataFrame:
+    """The crystals with a hull label of some whole systems, with `part` as fit or test.
+
+    References are most of the cost. So `systems` are taken `at_random`, all for testing. To them
+    are added the systems of three or more elements that need few further references, and those go
+    in turn to fitting and to testing.
     """
     known = pd.read_parquet(references, columns=["chemsys", "nsites", *HULL_COLUMNS])
     low = known[list(HULL_COLUMNS)].min(axis="columns").fillna(0) <= STORED_LIMIT_EV_PER_ATOM
     atoms = known[low].groupby("chemsys").nsites.sum().to_dict()
 
-    def affordable(system: str) -> bool:
-        elements = system.split("-")
-        parts = (part for n in range(2, len(elements) + 1) for part in combinations(elements, n))
-        return sum(atoms.get("-".join(part), 0) for part in parts) <= MAX_REFERENCE_ATOMS
+    def cost(system: str, paid: Set[str] = frozenset()) -> int:
+        return sum(atoms.get(part, 0) for part in _compound_systems(system) - paid)
 
     labelled = wbm.dropna(subset="energy_above_hull")
-    eligible = filter(affordable, labelled.chemsys.unique())
+    crystals = Counter(labelled.chemsys)
+    eligible = (system for system in crystals if cost(system) <= MAX_REFERENCE_ATOMS)
     order = sorted(eligible, key=lambda system: hashlib.sha256(system.encode()).digest())
-    parts = {system: "fit" if n % 3 == 2 else "test" for n, system in enumerate(order[:systems])}
-    return labelled.assign(part=labelled.chemsys.map(parts)).dropna(subset="part")
+    paid = {part for system in order[:systems] for part in _compound_systems(system)}
+    added = [
+        system
+        for system in order[systems:]
+        if system.count("-") > 1
+        and NO_VERDICT.isdisjoint(system.split("-"))
+        and cost(system, paid) <= ADDED_ATOMS_PER_CRYSTAL * crystals[system]
+    ]
+    parts = dict.fromkeys(order[:systems], "test") | dict(zip(added, cycle(["fit", "test"])))
+    rows = labelled.assign(part=labelled.chemsys.map(parts)).dropna(subset="part")
+    return rows.assign(at_random=~rows.chemsys.isin(added))

@@ -78,7 +78,12 @@ def test_the_table_sorts_and_filters(browser, report):
         heading(page, "novelty").locator("input").press("Enter")
         distance = table.e_above_hull
         for typed, kept in {
-            "<0.05": distance <= 0.05,
+            "<0.05": distance < 0.05,
+            "<-0.05": distance < -0.05,
+            "\u2264-0.05": distance <= -0.05,
+            ">0.01, <0.03": distance.between(0.01, 0.03, inclusive="neither"),
+            "abc": table.status.isna(),
+            "0-0.03": distance.between(0, 0.03),
             ">= 0,2": distance >= 0.2,
             "0.1..0.2": distance.between(0.1, 0.2),
             "-0.05": distance == -0.05,

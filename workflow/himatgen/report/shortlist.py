@@ -83,7 +83,7 @@ def _origin(results: Results, row: Any, formulas: Mapping[str, str]) -> list[Rea
     edits = Counter([action.kind for step in chain for action in step.actions][1:])
     steps = ", ".join(name + (f" x{n}" if n > 1 else "") for name, n in edits.items())
     text = f"Built from {_named(chain[0].origin, formulas)}{' by ' if steps else ''}{steps}."
-    hosted = chain[0].origin != "CIF" and not chain[0].origin.startswith("space group ")
+    hosted = chain[0].origin_kind in ("prototype", "reference")
     if row.novelty == "new_framework" and hosted and edits.keys() & DEFECT_TOOLS:
         return [Reason(f"{text} It may be only that host with defects, relaxed far.", True)]
     return [Reason(text)]
@@ -148,8 +148,10 @@ def _judged(
 def shortlist(results: Results, scope: str, formulas: Mapping[str, str]) -> list[ShortlistEntry]:
     """The best SUN structure of each formula, within the stability goal.
 
-    Distinct structures come first, then orderings and distortions, then the phonon-unstable. A new
-    framework keeps a place beside a lower one of its formula. `formulas` names the references.
+    Distinct structures come first, then orderings and distortions, then the phonon-unstable and
+    those with a known copy. Within each, those that meet the conditions across their intervals come
+    first, then the lowest. No other reason, `p_stable` included, changes a rank. A new framework
+    keeps a place beside a lower one of its formula. `formulas` names the references.
     """
     table = results.in_scope(scope)
     by_formula = table[table.status == "ok"].groupby("formula")

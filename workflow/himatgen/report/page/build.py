@@ -1,4 +1,8 @@
-"""Puts the page together: its text, data, figures, scripts and styles."""
+"""Puts the page together: its text, data, figures, scripts and styles.
+
+Text from models and files is escaped, or inserted as text nodes. The vendored libraries are
+unchanged; `make vendor` fetches them again, at the versions in vendor/refresh.sh.
+"""
 
 import base64
 import hashlib
@@ -127,6 +131,7 @@ def _absences(layout: Layout) -> list[str]:
 
 def run_page(layout: Layout, figures: Sequence[StrPath], output: StrPath) -> None:
     results = Results.read(layout.folder)
-    origins = {step.origin for own in results.lineages.values() for step in own.revisions.values()}
+    steps = (step for own in results.lineages.values() for step in own.revisions.values())
+    origins = {step.origin for step in steps if step.origin_kind == "reference"}
     known = known_formulas(layout, origins | set(results.candidates.nearest_known.dropna()))
     write_text(output, page_text(results, Path(layout.folder), figures, known, _absences(layout)))

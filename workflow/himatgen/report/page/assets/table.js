@@ -1,12 +1,15 @@
-// "<0.05", ">3", "1.5..2.5", or a bare number to match as it is shown.
+const NUMBER = String.raw`-?\d*\.?\d+`;
+const HOLDS = { "<": (a, b) => a < b, "<=": (a, b) => a <= b, ">": (a, b) => a > b, ">=": (a, b) => a >= b };
+
+// ">0.01 <=0.05", "1.5..2.5", or a bare number to match as it is shown. Anything else keeps no row.
 function inRange(typed, value) {
-  const text = typed.replaceAll(/\s|=/g, "").replaceAll(",", ".").replaceAll("\u2212", "-");
+  const plain = typed.replaceAll("\u2212", "-").replaceAll("\u2264", "<=").replaceAll("\u2265", ">=");
+  const text = plain.replaceAll(/(\d),(\d)/g, "$1.$2").replaceAll(/[\s,]|^=/g, "")
+    .replace(RegExp(`^(${NUMBER})(?:\\.\\.|[-\u2013])(${NUMBER})$`), ">=$1<=$2");
   if (!given(value)) return false;
-  if (text.startsWith("<")) return !(value > parseFloat(text.slice(1)));
-  if (text.startsWith(">")) return !(value < parseFloat(text.slice(1)));
-  const [low, high = low] = text.split("..").map(parseFloat);
-  const half = text.includes("..") ? 0 : 0.5 * 10 ** -(text.split(".")[1]?.length ?? 0);
-  return !(value < low - half || value > high + half);
+  if (text.match(`^${NUMBER}$`)) return Math.abs(value - text) <= 0.5 * 10 ** -(text.split(".")[1]?.length ?? 0);
+  const bounds = [...text.matchAll(`([<>]=?)(${NUMBER})`)];
+  return bounds.map(([whole]) => whole).join("") === text && bounds.every(([, sign, bound]) => HOLDS[sign](value, Number(bound)));
 }
 
 // Tabulator treats a returned string as HTML, so titles and cells are always nodes.
