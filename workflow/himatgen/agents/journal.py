@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from himatgen.agents.backend import Turn
-from himatgen.errors import HimatgenError
+from himatgen.errors import DamagedFile
 from himatgen.storage import ModelT, Record, read_json, write_json
 
 
@@ -51,8 +51,8 @@ class _Settings(Record):
 def read_if_kept(path: Path, kind: str, model: type[ModelT], remedy: str) -> ModelT | None:
     try:
         return read_json(path, kind, model) if path.exists() else None
-    except (HimatgenError, ValueError):
-        raise HimatgenError(f"{path} is cut short or damaged. {remedy}") from None
+    except DamagedFile:
+        raise DamagedFile(f"{path} is cut short or damaged. {remedy}") from None
 
 
 def bought_under(folder: Path) -> dict[str, Any] | None:

@@ -7,7 +7,6 @@ from typing import Any
 from himatgen.agents.backend import Backend, Turn
 from himatgen.agents.briefing import Briefing
 from himatgen.agents.messages import Kind, Message, Report, Step
-from himatgen.agents.usage import Usage as Usage
 from himatgen.organisation.roster import Member, Roster
 from himatgen.organisation.schedule import HIMATGEN, Design
 from himatgen.storage import StrPath, read_jsonl

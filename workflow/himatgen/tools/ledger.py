@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import Field, model_validator
 
 from himatgen.crystals.cell import Cell
-from himatgen.errors import HimatgenError
+from himatgen.errors import DamagedFile
 from himatgen.screening.candidate import Submission
 from himatgen.storage import Record, StrPath, read_json
 
@@ -106,8 +106,8 @@ class Ledger(Record):
     def read(cls, path: StrPath) -> "Ledger":
         try:
             return read_json(path, "ledger", cls)
-        except (HimatgenError, ValueError):
-            raise HimatgenError(
+        except DamagedFile:
+            raise DamagedFile(
                 f"{path} is cut short or damaged. Deleting it repeats its phase, which buys "
                 "nothing: a model's replies come from the journal, and relaxations from the cache."
             ) from None
