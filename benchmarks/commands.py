@@ -102,9 +102,8 @@ def search(versions: list[Version], table: Path, budget: int) -> None:
         usage = version.workflow("--configfile", "eight.yaml")
         show(f"eight systems, budget {budget}", version.name, usage)
         outside = usage.cpu_s - usage.working_cpu_s
-        print(
-            f"  outside the potential and the search: {outside:.0f} CPU s, {outside / usage.cpu_s:.0%}"
-        )
+        share = outside / usage.cpu_s
+        print(f"  outside the potential and the search: {outside:.0f} CPU s, {share:.0%}")
 
 
 def main() -> None:
