@@ -1,5 +1,7 @@
 """What every family of potential must do, in its real worker."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 from ase import Atoms
@@ -140,6 +142,14 @@ def test_a_result_does_not_depend_on_its_batch(relaxer, rattled):
         request = {"kind": "relaxation", "cell": primitive_with_symmetry(cell)}
         alone = relaxer.pool.ask(request | dict(relaxer.settings))["result"]
         assert result.energy_ev_per_atom == pytest.approx(alone["energy_ev_per_atom"], abs=1e-6)
+
+
+def test_threads_get_their_own_results(relaxer, rattled):
+    cells = [rattled(seed) for seed in (11, 12, 13, 12)]
+    with ThreadPoolExecutor(4) as threads:
+        results = list(threads.map(relaxer.relax, cells))
+    assert results == relaxer.relax_many(cells, "test")
+    assert len({result.cell for result in results}) == 3
 
 
 def test_an_atom_with_no_neighbours_feels_no_force(relaxer):

@@ -13,12 +13,13 @@ from himatgen.crystals.cell import Cell
 from himatgen.errors import StructureError
 from himatgen.potentials.cache import ResultCache
 from himatgen.potentials.choices import can_batch, cannot_batch
+from himatgen.potentials.gathering import Gathering
 from himatgen.potentials.pool import WorkerPool
 from himatgen.potentials.process import Message, worker_command, worker_environment
 from himatgen.potentials.results import Evaluation, Relaxation
 from himatgen.potentials.spec import Potential
 from himatgen.potentials.symmetry import primitive_with_symmetry
-from himatgen.progress import Progress
+from himatgen.progress import Progress, count_relaxation
 from himatgen.storage import digest
 
 # Raise this with any change that alters a result: it is part of every cache key.
@@ -32,7 +33,8 @@ T = TypeVar("T")
 class Relaxer:
     """Evaluates and relaxes crystals in worker processes. Any thread may call any method.
 
-    With `batched`, the structures of one `relax_many` share their force calls through TorchSim.
+    With `batched`, the structures of one `relax_many` share their force calls, and so do those
+    that threads give to `relax` while every worker is busy.
     `secrets` names environment variables to keep from the workers, beside those whose names
     look like a key's.
     """
@@ -54,6 +56,7 @@ class Relaxer:
             raise cannot_batch(potential.name)
         self.potential, self.settings = potential, settings
         self._threads, self._batched = workers, batched
+        self._gathering = Gathering(self._relax_group, workers)
         self._cache = ResultCache(cache)
         self._identity = [
             ALGORITHM_VERSION,
@@ -110,7 +113,7 @@ class Relaxer:
             return list(threads.map(counted, cells))
 
     def relax(self, cell: Cell) -> Relaxation:
-        return self._relax_group([cell])[0]
+        return self._gathering(cell) if self._batched else self._relax_group([cell])[0]
 
     def relax_many(self, cells: Sequence[Cell], label: str) -> list[Relaxation]:
         """Results in the order of `cells`."""
@@ -140,6 +143,7 @@ class Relaxer:
             known = {k: r for k in keys if (r := self._cache.get("relaxation", k, Relaxation))}
             missing = {key: cell for key, cell in zip(keys, cells, strict=True) if key not in known}
             for key, reply in zip(missing, self._ask(list(missing.values())), strict=True):
+                count_relaxation()
                 if "error" in reply:  # It may not happen on another machine, so it is not stored.
                     known[key] = Relaxation(status="failed", reason=reply["error"])
                 else:
