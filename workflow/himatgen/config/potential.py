@@ -7,8 +7,7 @@ from pydantic import Discriminator, Tag
 from himatgen.config.fields import Text
 from himatgen.storage import Record
 
-Family = str  # `potentials.choices.check_potentials` holds it against the registry
-PotentialName = Literal["sevennet-l3i5", "sevennet-0", "mace-mpa-0", "chgnet"]
+PotentialName = Text  # `potentials.choices.check_potentials` holds it against the registry
 
 
 class MaceCheckpoint(Record):
@@ -19,6 +18,6 @@ class MaceCheckpoint(Record):
 
 
 PotentialConfig = Annotated[
-    Annotated[Text, Tag("<name>")] | Annotated[MaceCheckpoint, Tag("<checkpoint>")],
+    Annotated[PotentialName, Tag("<name>")] | Annotated[MaceCheckpoint, Tag("<checkpoint>")],
     Discriminator(lambda v: "<checkpoint>" if isinstance(v, dict | Record) else "<name>"),
 ]

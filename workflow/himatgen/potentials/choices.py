@@ -13,7 +13,7 @@ def potential_names() -> list[str]:
     return list(NAMED)
 
 
-def family_of(choice: PotentialConfig | str) -> str:
+def family_of(choice: PotentialConfig) -> str:
     if not isinstance(choice, str):
         return OWN.name
     if choice not in NAMED:

@@ -34,7 +34,3 @@ def download_checkpoint(target: Path) -> str:
             f"{remedy}"
         ) from None
     return weights.sha256
-
-
-def mace_mpa_0_path(cache: Path) -> Path:
-    return download_paths(cache)["mace-mpa-0"]

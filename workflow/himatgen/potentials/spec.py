@@ -12,9 +12,9 @@ from himatgen.errors import HimatgenError
 from himatgen.potentials.choices import (
     check_family,
     chosen_potentials,
+    family_of,
     own_checkpoint,
 )
-from himatgen.potentials.choices import family_of as family_of
 from himatgen.potentials.download import download_paths
 from himatgen.potentials.families import FAMILIES, NAMED
 from himatgen.potentials.families.family import Corrections
@@ -36,10 +36,9 @@ class Potential(Record):
 
 
 def resolve_potential(
-    choice: PotentialConfig | str, environments: Mapping[str, str], cache: Path
+    choice: PotentialConfig, environments: Mapping[str, str], cache: Path
 ) -> Potential:
     family = family_of(choice)
-    name: str
     corrections: Corrections
     if isinstance(choice, str):
         found = locate_family(family, environments.get(family))

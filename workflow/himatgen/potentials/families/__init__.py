@@ -1,18 +1,18 @@
-"""The families of potential. A new one is a file here and an entry in `FAMILIES`.
+"""The families of potential. A new one is a file here and its name in `_FILES`.
 
 Workers import this package too, under another name and without the rest of HiMatGen. So it
 imports nothing outside itself and the standard library, except inside a `calculator`.
 """
 
 from functools import cache
+from importlib import import_module
 from typing import Protocol
 
-from . import chgnet, mace, sevennet
 from .family import YTTERBIUM, Family, Limits
 
-FAMILIES: dict[str, Family] = {
-    module.FAMILY.name: module.FAMILY for module in (sevennet, mace, chgnet)
-}
+_FILES = ("sevennet", "mace", "chgnet")
+
+FAMILIES: dict[str, Family] = {name: import_module(f".{name}", __name__).FAMILY for name in _FILES}
 # The family of each name that `potential` may be.
 NAMED = {name: family for family in FAMILIES.values() for name in family.pretrained}
 # The family of a user's own checkpoint.

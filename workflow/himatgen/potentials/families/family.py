@@ -40,7 +40,7 @@ class Pretrained:
 
 @dataclass(frozen=True)
 class Family:
-    name: str  # its key under `environments`, and its conda file envs/<name>.yaml if it has one
+    name: str  # of its file, of its key under `environments`, and of envs/<name>.yaml, if any
     title: str
     module: str  # that holds the makers' calculator
     distributions: tuple[str, ...]  # whose versions decide the energies; the first is its own
