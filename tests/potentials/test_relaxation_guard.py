@@ -19,7 +19,7 @@ CUBE = {"lattice": (3 * np.eye(3)).tolist(), "numbers": [13], "frac_coords": [[0
 
 class Analytic:
     elements = range(1, 90)
-    uses_symmetry = True
+    shortcuts = ("rotations",)
 
     def __init__(self, function):
         self.function, self.seen = function, []
@@ -116,6 +116,24 @@ def test_symmetry_cannot_hide_a_force():
     assert result["status"] == "converged"
     lengths = np.linalg.norm(result["cell"]["lattice"], axis=0)
     np.testing.assert_allclose(lengths, [3, 3, 3.3], atol=0.005)
+
+
+def test_the_last_steps_are_taken_in_full_precision():
+    class Coarse(Analytic):
+        shortcuts = ("rotations", "mirrors", "precision")
+
+        def __call__(self, geometry, orbits=None):
+            energy, forces, stress = super().__call__(geometry, orbits)
+            noise = rng.normal(0, 2e-5 if orbits else 0, forces.shape)
+            return Point(energy + noise.sum(), forces + noise - noise.mean(axis=0), stress)
+
+    model, rng = Coarse(emt), np.random.default_rng(0)
+    result = relax(model, alloy()[1], 1e-5, 200)
+    assert result["status"] == "converged"
+    coarse = [orbits is not None for _, orbits in model.seen]
+    assert coarse == sorted(coarse, reverse=True)
+    assert 5 < sum(coarse) < len(coarse) - 1
+    assert result["energy_ev_per_atom"] == emt(model.seen[-1][0]).energy / 8
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -36,12 +36,10 @@ def primitive_with_symmetry(cell: Cell) -> Message:
     if not found:
         return plain  # Overlapping atoms, as a rule. The worker's guard names the fault.
     lattice, frac_coords, numbers = primitive
-    # Proper rotations only: SevenNet-l3i5 is not exactly invariant under mirrors or inversion.
-    proper = np.linalg.det(found["rotations"]) > 0
     return {
         "lattice": lattice.tolist(),
         "numbers": numbers.tolist(),
         "frac_coords": frac_coords.tolist(),
-        "rotations": found["rotations"][proper].tolist(),
-        "translations": found["translations"][proper].tolist(),
+        "rotations": found["rotations"].tolist(),
+        "translations": found["translations"].tolist(),
     }

@@ -84,6 +84,7 @@ FAMILY = Family(
     },
     calculator=calculator,
     mark=b"mace.modules",
+    cpu_kernel="mace",
     batch_kernel="torchsim",
     read_reach=read_reach,
 )

@@ -67,15 +67,21 @@ class Geometry:
 
     @cached_property
     def pairs(self) -> Pairs:
+        return self._search(CUTOFF_ANGSTROM)
+
+    def pairs_within(self, cutoff: float) -> Pairs:
+        return self.pairs if cutoff == CUTOFF_ANGSTROM else self._search(cutoff)
+
+    def _search(self, cutoff: float) -> Pairs:
         lattice, frac_coords = self.compact.lattice, self.compact.frac_coords
-        reach = CUTOFF_ANGSTROM * np.linalg.norm(np.linalg.inv(lattice), axis=0)
+        reach = cutoff * np.linalg.norm(np.linalg.inv(lattice), axis=0)
         repeats = np.ceil(reach).astype(int)
         shifts = np.indices(2 * repeats + 1).reshape(3, -1).T - repeats
         images = (shifts[:, None] + frac_coords).reshape(-1, 3)
         near = np.flatnonzero((np.abs(images - 0.5) <= 0.5 + reach).all(axis=1))
         centres, others = frac_coords @ lattice, images[near] @ lattice
         found = cKDTree(centres).sparse_distance_matrix(
-            cKDTree(others), CUTOFF_ANGSTROM, output_type="ndarray"
+            cKDTree(others), cutoff, output_type="ndarray"
         )
         count = len(centres)
         found = found[near[found["j"]] != len(shifts) // 2 * count + found["i"]]  # not itself

@@ -12,7 +12,9 @@ from .orbits import Orbits
 
 class Model(Protocol):
     elements: Collection[int]
-    uses_symmetry: bool  # Given `orbits`, it evaluates the symmetry-distinct atoms only.
+    # What it may do when it is given `orbits`: evaluate only the atoms that are distinct under
+    # "rotations", or under "mirrors" and inversion too, and compute in lower "precision".
+    shortcuts: Collection[str]
 
     def __call__(self, geometry: Geometry, orbits: Orbits | None = None) -> Point: ...
 
@@ -24,7 +26,7 @@ class BatchModel(Model, Protocol):
 
 
 class CalculatorModel:
-    uses_symmetry = False
+    shortcuts: Collection[str] = ()
 
     def __init__(self, calculator: Any, elements: Collection[int]) -> None:
         self.calculator, self.elements = calculator, elements

@@ -12,6 +12,7 @@ from .optimiser import Optimiser
 from .orbits import Orbits
 
 MAX_GAIN_EV_PER_ATOM = 3e-4  # that the optimiser may still expect at the end
+LOW_PRECISION_EV_PER_ANGSTROM = 1e-3  # Smaller forces are left to the checkpoint's precision.
 
 Message = dict[str, Any]
 # Yields what to evaluate, is sent the answer, and returns the result. So many can share a batch.
@@ -34,10 +35,21 @@ def relax(model: Model, cell: Message, fmax: float, max_steps: int) -> Message:
         return dict(end.value)
 
 
+def usable_orbits(model: Model, geometry: Geometry, cell: Message) -> Orbits | None:
+    """None if the model would gain nothing from them."""
+    rotations = np.array(cell.get("rotations", [np.eye(3)]))
+    translations = np.array(cell.get("translations", [np.zeros(3)]))
+    usable = (np.linalg.det(rotations) > 0) | ("mirrors" in model.shortcuts)
+    if "precision" in model.shortcuts or ("rotations" in model.shortcuts and usable.sum() > 1):
+        return Orbits(geometry, rotations[usable], translations[usable])
+    return None
+
+
 def trajectory(model: Model, cell: Message, fmax: float, max_steps: int) -> Trajectory:
     start = geometry = Geometry.from_message(cell)
     lowest: tuple[Geometry, Point] | None = None
     calls = 0
+    rounding = LOW_PRECISION_EV_PER_ANGSTROM if "precision" in model.shortcuts else 0
 
     def evaluate(orbits: Orbits | None) -> Generator[tuple[Geometry, Orbits | None], Point, Point]:
         nonlocal calls
@@ -57,9 +69,8 @@ def trajectory(model: Model, cell: Message, fmax: float, max_steps: int) -> Traj
 
     try:
         check_input(start, model.elements)
-        orbits = None
-        if model.uses_symmetry and len(cell.get("rotations", ())) > 1:
-            orbits = Orbits(start, np.array(cell["rotations"]), np.array(cell["translations"]))
+        orbits = usable_orbits(model, start, cell)
+        if orbits:
             geometry = orbits.geometry
         optimiser = Optimiser()
         for step in range(max_steps + 1):
@@ -68,8 +79,8 @@ def trajectory(model: Model, cell: Message, fmax: float, max_steps: int) -> Traj
             following, gain = optimiser.step(geometry, point, orbits)
             # Forces are small on a shoulder of the landscape too, with a long way down beyond it.
             settled = gain < MAX_GAIN_EV_PER_ATOM * len(start.numbers) or step == max_steps
-            if settled and orbits and residual(geometry, point) < fmax:
-                orbits = None  # The verdict comes from every atom, with nothing imposed.
+            if settled and orbits and residual(geometry, point) < max(fmax, rounding):
+                orbits = None  # The verdict comes from every atom, with no shortcut.
                 point = yield from evaluate(orbits)
             left = residual(geometry, point)
             if settled and left < fmax:

@@ -1,11 +1,12 @@
-"""The equivariant convolution of NequIP and SevenNet, arranged for a CPU.
+"""The equivariant convolution of NequIP, SevenNet and MACE, arranged for a CPU.
 
     out[atom, m3, u] = sum over neighbours k and m1 of
         coupling[atom, m3, m1, k] * weight[atom, k, u] * feature[neighbour(atom, k), m1, u]
 
 for each path (l1, l2, l3), where `coupling` is the Clebsch-Gordan tensor contracted with the
 bond's spherical harmonics. The stock code writes out a message for every bond and then adds
-them up. Here one small matrix product per atom does both, and no message is ever stored.
+them up. Here one small matrix product per atom does both, and no message is ever stored. Paths
+that differ only in l2 go together, since for small cells the number of operations is what costs.
 """
 
 from typing import Any, NamedTuple
@@ -14,68 +15,63 @@ import torch
 from torch import Tensor
 
 
-class Path(NamedTuple):
+class Paths(NamedTuple):
     l_in: int
     l_out: int
-    radial: Tensor  # the last layer of the radial network, [hidden, channels]
-    rows: slice  # this path's part of `coupling`
+    radial: Tensor  # the last layer of the radial network, [paths, hidden, channels]
 
 
 class Convolution(torch.autograd.Function):
     """Written by hand, so that the largest arrays are recomputed rather than kept.
 
-    senders[l]: [atoms, 2l + 1, neighbours], rows of features[l] with atoms and m flattened
-    hidden:     [atoms, neighbours, hidden], zero where an atom has fewer neighbours
-    coupling:   [atoms, (m3, m1) of every path, neighbours]
+    hidden:  [atoms * neighbours, hidden], zero where an atom has fewer neighbours
+    tensors: for each group its coupling, [atoms * paths, m3, (m1, neighbours)], and then for
+             each degree what is sent, [atoms, 1, m1, (neighbours, channels)]
     """
 
     @staticmethod
-    def forward(
-        ctx: Any,
-        paths: list[Path],
-        senders: list[Tensor],
-        hidden: Tensor,
-        coupling: Tensor,
-        *features: Tensor,
-    ) -> tuple[Tensor, ...]:
-        count = len(hidden)
-        sent = _gather(features, senders)
-        weights = [(hidden @ path.radial)[:, None] for path in paths]
-        out: list[list[Tensor]] = [[] for _ in range(1 + max(path.l_out for path in paths))]
-        for path, weight in zip(paths, weights, strict=True):
-            matrix = coupling[:, path.rows].view(count, 2 * path.l_out + 1, -1)
-            out[path.l_out].append(matrix.bmm((sent[path.l_in] * weight).flatten(1, 2)))
-        ctx.paths, ctx.senders, ctx.weights = paths, senders, weights
-        ctx.save_for_backward(hidden, coupling, *features)
+    def forward(ctx: Any, groups: list[Paths], hidden: Tensor, *tensors: Tensor) -> Any:
+        sent = tensors[len(groups) :]
+        count = len(sent[0])
+        out: list[list[Tensor]] = [[] for _ in range(1 + max(group.l_out for group in groups))]
+        ctx.groups, ctx.weights = groups, []
+        for (l_in, l_out, radial), coupling in zip(groups, tensors, strict=False):
+            paths, _, channels = radial.shape
+            weight = hidden.expand(paths, -1, -1).bmm(radial).view(paths, count, 1, -1)
+            ctx.weights.append(weight)
+            product = _product(sent[l_in], weight).view(count * paths, -1, channels)
+            out[l_out] += coupling.bmm(product).view(count, paths, -1, channels).unbind(1)
+        ctx.save_for_backward(hidden, *tensors)
         return tuple(torch.cat(parts, dim=2) for parts in out)
 
     @staticmethod
-    def backward(ctx: Any, *d_out: Tensor) -> tuple[Tensor | None, ...]:
-        hidden, coupling, *features = ctx.saved_tensors
-        count = len(hidden)
-        sent = _gather(features, ctx.senders)
-        d_sent = [torch.zeros_like(part) for part in sent]
-        d_hidden, d_coupling = torch.zeros_like(hidden), []
-        used = [0] * len(d_out)
-        for path in ctx.paths:
-            feature, weight = sent[path.l_in], ctx.weights.pop(0)
-            d_path = d_out[path.l_out].narrow(2, used[path.l_out], weight.shape[-1])
-            used[path.l_out] += weight.shape[-1]
-            product = (feature * weight).flatten(1, 2)
-            d_coupling.append(d_path.bmm(product.mT).view(count, -1, hidden.shape[1]))
-            matrix = coupling[:, path.rows].view(count, 2 * path.l_out + 1, -1)
-            d_product = torch.bmm(matrix.mT, d_path, out=product).view_as(feature)
-            d_sent[path.l_in].addcmul_(d_product, weight)
-            d_weight = d_product.mul_(feature).sum(dim=1)
-            d_hidden.flatten(0, 1).addmm_(d_weight.flatten(0, 1), path.radial.T)
-        d_features = [torch.zeros_like(feature) for feature in features]
-        for total, rows, part in zip(d_features, ctx.senders, d_sent, strict=False):
-            total.flatten(0, 1).index_add_(0, rows.ravel(), part.flatten(0, 2))
-        return None, None, d_hidden, torch.cat(d_coupling, dim=1), *d_features
+    def backward(ctx: Any, *d_out: Tensor) -> Any:
+        hidden, *tensors = ctx.saved_tensors
+        sent = tensors[len(ctx.groups) :]
+        count, used = len(sent[0]), [0] * len(d_out)
+        d_hidden, d_couplings = torch.zeros_like(hidden), []
+        # In a first layer, what is sent depends on the elements alone.
+        d_sent = [torch.zeros_like(part) if ctx.needs_input_grad[-1] else None for part in sent]
+        for (l_in, l_out, radial), coupling in zip(ctx.groups, tensors, strict=False):
+            (paths, _, channels), weight = radial.shape, ctx.weights.pop(0)
+            d_paths = d_out[l_out].narrow(2, used[l_out], paths * channels)
+            used[l_out] += paths * channels
+            d_paths = d_paths.view(count, -1, paths, channels).transpose(1, 2).flatten(0, 1)
+            product = _product(sent[l_in], weight)
+            flat = product.view(count * paths, -1, channels)
+            d_couplings.append(d_paths.bmm(flat.mT))
+            torch.bmm(coupling.mT, d_paths, out=flat)  # `product` now holds its own gradient
+            if (total := d_sent[l_in]) is not None:
+                total = total.squeeze(1)
+                for part, factor in zip(product.unbind(1), weight.unbind(), strict=True):
+                    total.addcmul_(part, factor)
+            d_weight = product.mul_(sent[l_in]).transpose(0, 1)
+            d_weight = d_weight.sum(dim=2) if l_in else d_weight
+            d_hidden.addbmm_(d_weight.reshape(paths, -1, channels), radial.mT)
+        return None, d_hidden, *d_couplings, *d_sent
 
 
-def _gather(features: Any, senders: list[Tensor]) -> list[Tensor]:
-    return [
-        torch.embedding(feature.flatten(0, 1), rows)
-        for feature, rows in zip(features, senders, strict=False)
-    ]
+def _product(sent: Tensor, weight: Tensor) -> Tensor:
+    """[atoms, paths, m1, (neighbours, channels)], in that order in memory."""
+    out = sent.new_empty(len(sent), len(weight), *sent.shape[2:])
+    return torch.mul(sent, weight.transpose(0, 1), out=out)

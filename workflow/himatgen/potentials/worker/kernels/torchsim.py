@@ -28,7 +28,7 @@ def load(checkpoint: str, stock: Callable[[], CalculatorModel], workers: int) ->
 
 
 class TorchSimMace:
-    uses_symmetry = False
+    shortcuts: Collection[str] = ()
 
     def __init__(self, stock: CalculatorModel, workers: int) -> None:
         self.elements: Collection[int] = stock.elements
