@@ -14,6 +14,11 @@ from ase.filters import FrechetCellFilter
 from ase.optimize import FIRE
 
 Message = dict[str, Any]
+WARM_UP = {
+    "numbers": [3, 13],
+    "lattice": [[3.4, 0, 0], [0, 3.5, 0], [0, 0, 3.6]],
+    "frac_coords": [[0, 0, 0], [0.4, 0.5, 0.5]],
+}
 
 
 def stock_calculator(family: str, checkpoint: str, head: str | None, device: str, **_: Any) -> Any:
@@ -58,6 +63,8 @@ def send(reply: Message) -> None:
 if __name__ == "__main__":
     torch.set_num_threads(1)
     stock = stock_calculator(**json.loads(input()))
+    # TorchScript optimises its graphs in the first calls. That belongs to the start.
+    relax(stock, WARM_UP, 0, 2)
     send({})
     for line in sys.stdin:
         send(relax(stock, **json.loads(line)))
