@@ -191,7 +191,7 @@ def main() -> None:
     if args.check == "known":
         check_known(table, sample, rng, args.cache)
     else:
-        index = TypeIndex(build_index(args.table, args.cache, 1), args.table)
+        index = TypeIndex(build_index(args.table, args.cache, 1))
         if args.check == "substituted":
             check_substituted(index, sample, rng)
         else:

@@ -10,7 +10,6 @@ import argparse
 import tempfile
 from collections import defaultdict
 from pathlib import Path
-from types import SimpleNamespace
 
 import pandas as pd
 from pymatgen.core import Composition, Structure
@@ -66,7 +65,7 @@ def main() -> None:
         potential = resolve_potential(args.potential, {}, Path(cache))
     table, reach = (
         pd.read_parquet(args.table),
-        limits_of(SimpleNamespace(**dict(potential))).reach_angstrom,
+        limits_of(potential).reach_angstrom,
     )
     observed = table[table.theoretical.eq(False)]
 

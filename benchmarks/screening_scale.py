@@ -1,19 +1,19 @@
-"""Time and memory of the hull, dedup and novelty stages against a whole table of references.
+"""CPU time and memory of the stages that follow relaxation, against a whole table of references.
 
 python benchmarks/screening_scale.py TABLE [--generated TABLE | --system A-B-C] [--counts N...]
 
-No potential runs. Energies are synthetic, and rattled copies stand in for relaxed references.
+With `--baseline DIR`, a checkout of release 0.3.0 runs on the same inputs, and the verdicts are
+compared. No potential runs. Energies are synthetic, and rattled copies stand in for relaxed
+references.
 """
 
 import argparse
-import multiprocessing
+import os
+import subprocess
+import sys
 import tempfile
-import time
 from collections import Counter
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from pymatgen.core import Structure
@@ -26,13 +26,11 @@ from himatgen.potentials.spec import Potential
 from himatgen.references.collection import Collection
 from himatgen.references.load import load_collection
 from himatgen.screening.candidate import Candidate, read_candidates, write_candidates
-from himatgen.screening.dedup import run_dedup
 from himatgen.screening.hull import atoms_in
-from himatgen.screening.hull_screen import run_hull_screen
-from himatgen.screening.novelty.structure_types import run_structure_types
-from himatgen.screening.novelty.verdict import run_novelty
 from himatgen.screening.relaxed_references import ReferenceEnergy, RelaxedReferences
 
+HERE = Path(__file__).resolve().parent
+VERDICT = {"status", "duplicate_of", "novelty", "reference_match", "nearest_known", "space_group"}
 MAX_CANDIDATE_SITES = 40
 # The share of each origin; the rest, and what `generated` cannot supply, are substitutions.
 GENERATED, KNOWN, DUPLICATE = 0.19, 0.15, 0.15
@@ -100,7 +98,7 @@ def synthetic_references(collection: Collection, formulas: set[str]) -> RelaxedR
 
 
 def prepare(args: argparse.Namespace, count: int, folder: Path) -> str:
-    table, cache, rng = args.table, args.cache, np.random.default_rng(2)
+    table, rng = args.table, np.random.default_rng(2)
     if args.system:
         structures = in_one_system(table, args.system.split("-"), count)
     else:
@@ -114,61 +112,58 @@ def prepare(args: argparse.Namespace, count: int, folder: Path) -> str:
             formula=structure.reduced_formula,
             submitted=Cell.from_structure(structure),
             relaxed=Cell.from_structure(structure),
-            energy_ev_per_atom=-5 - rng.random(),
+            energy_ev_per_atom=-5 - rng.random() / 2,
         )
         for number, structure in enumerate(structures)
     ]
     write_candidates(folder / "relaxed", rows)
     systems = {tuple(sorted(structure.chemical_system_set)) for structure in structures}
-    collection = load_collection(ReferencesConfig(source="file", path=str(table)), systems, cache)
+    collection = load_collection(ReferencesConfig(source="file", path=str(table)), systems, folder)
     collection.write(folder / "collection")
     synthetic_references(collection, {str(row.formula) for row in rows}).write(folder / "energies")
-    run_structure_types(folder / "collection", cache, 1, folder / "types")
     return (
         f"{count} candidates of {np.mean([len(s) for s in structures]):.0f} sites on average, in "
         f"{len(systems)} systems that hold {collection.info.references} references"
     )
 
 
-def measured(stage: Callable[..., None], *arguments: Any) -> tuple[float, float, float]:
-    """Seconds on the clock, seconds of CPU, and the process's peak memory in GB."""
-    start, cpu = time.monotonic(), time.process_time()
-    stage(*arguments)
-    # Unlike getrusage's figure, this one is not inherited from the parent.
-    peak_kb = Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]
-    return time.monotonic() - start, time.process_time() - cpu, int(peak_kb) * 1024 / 1e9
+def measured(stage: str, checkout: Path, *folders: Path) -> tuple[float, float]:
+    """Seconds of CPU and peak memory in GB, in a fresh process."""
+    command = [sys.executable, str(HERE / "screening_stage.py"), stage, *map(str, folders)]
+    environment = os.environ | {"PYTHONPATH": str(checkout / "workflow"), "OMP_NUM_THREADS": "1"}
+    output = subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True).stdout
+    cpu, peak = map(float, output.split())
+    return cpu, peak
 
 
-def alone(function: Callable[..., Any], *arguments: Any) -> Any:
-    """In a fresh process, as each stage is in the workflow."""
-    with ProcessPoolExecutor(1, mp_context=multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(function, *arguments).result()
+def screened(label: str, checkout: Path, inputs: Path, cache: Path) -> list[Candidate]:
+    cold, folders = not cache.exists(), (inputs, inputs / label, cache)
+    cpu, peak = measured("index", checkout, *folders)
+    if cold:
+        print(f"  {label}: first use of the collection {cpu:.1f} s, {peak:.2f} GB", flush=True)
+    costs = {name: measured(name, checkout, *folders) for name in ("hull", "dedup", "novelty")}
+    times, peaks = zip(*costs.values(), strict=True)
+    parts = ", ".join(f"{name} {cost[0]:.2f}" for name, cost in costs.items())
+    print(f"  {label}: screening {sum(times):.2f} s ({parts}), {max(peaks):.2f} GB", flush=True)
+    return read_candidates(inputs / label / "novelty")
 
 
 def run(args: argparse.Namespace, count: int, folder: Path) -> None:
-    print(alone(prepare, args, count, folder), flush=True)
-    energies, hull, dedup, novelty = (folder / x for x in ("energies", "hull", "dedup", "novelty"))
-    stages: dict[str, tuple[Any, ...]] = {
-        "hull": (run_hull_screen, [folder / "relaxed"], energies, hull),
-        "dedup": (run_dedup, hull, dedup),
-        "novelty": (
-            run_novelty,
-            dedup,
-            folder / "collection",
-            [energies],
-            folder / "types",
-            novelty,
-        ),
-    }
-    total = 0.0
-    for name, call in stages.items():
-        wall, cpu, peak = alone(measured, *call)
-        total += wall
-        print(f"  {name:8}{wall:7.1f} s ({cpu:.1f} s of CPU), peak {peak:.2f} GB", flush=True)
-    rows = read_candidates(novelty)
-    print(f"  in all  {total:7.1f} s, {1000 * total / count:.0f} ms for each candidate")
-    print(f"  {sum(bool(row.duplicate_of) for row in rows)} duplicates;", end=" ")
-    print(dict(Counter(row.novelty or row.status for row in rows).most_common()), flush=True)
+    inputs = folder / str(count)
+    print(prepare(args, count, inputs), flush=True)
+    caches = args.cache or folder / "cache"
+    rows = screened("now", HERE.parent, inputs, caches / "now")
+    grades = Counter(row.novelty or row.status for row in rows)
+    print(
+        f"  {sum(bool(row.duplicate_of) for row in rows)} duplicates; {dict(grades.most_common())}"
+    )
+    if args.baseline:
+        before = screened("0.3.0", args.baseline, inputs, caches / "0.3.0")
+        pairs = list(zip(before, rows, strict=True))
+        changed = {
+            x: sum(getattr(a, x) != getattr(b, x) for a, b in pairs) for x in sorted(VERDICT)
+        }
+        print(f"  rows that differ: {changed}", flush=True)
 
 
 def main() -> None:
@@ -176,12 +171,13 @@ def main() -> None:
     parser.add_argument("table", type=Path)
     parser.add_argument("--generated", type=Path, help="generated crystals, in the same columns")
     parser.add_argument("--system", help="put all candidates in one system, such as Li-Ti-O")
-    parser.add_argument("--counts", type=int, nargs="+", default=[1000, 10_000])
-    parser.add_argument("--cache", type=Path, default=Path("~/.cache/himatgen").expanduser())
+    parser.add_argument("--counts", type=int, nargs="+", default=[1, 1000, 10_000])
+    parser.add_argument("--baseline", type=Path, help="a checkout of release 0.3.0")
+    parser.add_argument("--cache", type=Path, help="keep the indexes here, and time them only once")
     args = parser.parse_args()
     print("Energies and relaxed references are synthetic: only time and memory mean anything.")
-    for count in args.counts:
-        with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder:
+        for count in args.counts:
             run(args, count, Path(folder))
 
 

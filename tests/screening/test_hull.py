@@ -56,7 +56,7 @@ def test_it_agrees_with_pymatgen(seed):
     energies = {e: phase(rng.uniform(-4.2, -3.8), **{e: 1}) for e in elements}
     energies |= {f"r{n}": draw() for n in range(40)}
     hull, diagram = Hull(energies), PhaseDiagram([entry(item) for item in energies.values()])
-    for item in (draw() for _ in range(20)):
+    for item in (*(draw() for _ in range(20)), *energies.values()):
         wanted = diagram.get_e_above_hull(entry(item), allow_negative=True)
         found = hull.locate(item.atoms, item.hull_energy_ev_per_atom)
         assert found.e_above_hull == pytest.approx(wanted, abs=2e-6)

@@ -55,7 +55,7 @@ def write(path, structures):
 
 
 def indexed(table, cache):
-    return TypeIndex(build_index(table, cache, 1), table)
+    return TypeIndex(build_index(table, cache, 1))
 
 
 def stacked(layers, first="Zn", second="S"):

@@ -6,10 +6,8 @@ import numpy as np
 from ase.data import covalent_radii
 from ase.data.vdw_alvarez import vdw_radii
 from pymatgen.core import Element, Structure
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import breadth_first_order
 
-from himatgen.crystals.geometry import Ints, compact
+from himatgen.crystals.geometry import Floats, Ints, neighbours
 
 # PBE has no dispersion, so its layers and molecules rest well beyond van der Waals contact.
 SLACK_ANGSTROM = 1.0
@@ -30,23 +28,22 @@ def bound_dimensions(structure: Structure, reach_angstrom: float) -> int:
 
     Two atoms hold each other if they are in contact, and well within the reach.
     """
-    cell, radii = compact(structure), np.array([*map(_contact_radius, structure.atomic_numbers)])
+    radii = np.array([*map(_contact_radius, structure.atomic_numbers)])
     farthest = min(FIRM_SHARE_OF_REACH * reach_angstrom, 2 * radii.max() + SLACK_ANGSTROM)
-    i, j, images, distances = cell.get_neighbor_list(farthest)
-    held = distances <= radii[i] + radii[j] + SLACK_ANGSTROM
-    return _lowest_rank(len(cell), i[held], j[held], np.rint(images[held]).astype(np.int64))
+    i, j, vectors = neighbours(structure, farthest)
+    held = np.linalg.norm(vectors, axis=1) <= radii[i] + radii[j] + SLACK_ANGSTROM
+    return _lowest_rank(len(structure), i[held], j[held], vectors[held])
 
 
-def _lowest_rank(sites: int, i: Ints, j: Ints, images: Ints) -> int:
+def _lowest_rank(sites: int, i: Ints, j: Ints, vectors: Floats) -> int:
     """A part extends along the lattice vectors by which its loops of links fail to close."""
-    graph = coo_array((np.ones(len(i)), (i, j)), shape=(sites, sites)).tocsr()
-    link = dict(zip(zip(i.tolist(), j.tolist(), strict=True), range(len(i)), strict=True))
-    cells, left, ranks = np.zeros((sites, 3), dtype=np.int64), set(range(sites)), []
-    while left:
-        part, parents = breadth_first_order(graph, min(left))
-        for site in part[1:]:
-            cells[site] = cells[parents[site]] + images[link[parents[site], site]]
-        loops = (cells[i] + images - cells[j])[np.isin(i, part)]
-        ranks.append(int(np.linalg.matrix_rank(loops.T @ loops)))
-        left -= set(part.tolist())
+    positions, placed, ranks = np.zeros((sites, 3)), np.zeros(sites, dtype=bool), []
+    while not placed.all():
+        part = np.arange(sites) == placed.argmin()
+        while len(outward := np.flatnonzero(part[i] & ~part[j])):
+            positions[j[outward]] = positions[i[outward]] + vectors[outward]
+            part[j[outward]] = True
+        loops = (positions[i] + vectors - positions[j])[part[i]]
+        ranks.append(int(np.linalg.matrix_rank(loops.T @ loops, tol=1e-3, hermitian=True)))
+        placed |= part
     return min(ranks)

@@ -2,16 +2,25 @@
 
 from __future__ import annotations
 
+from functools import cache
 from typing import TYPE_CHECKING
 
 from himatgen.errors import StructureError
 from himatgen.storage import Record, digest
 
 if TYPE_CHECKING:
-    from pymatgen.core import Structure
+    from pymatgen.core import Composition, Structure
 
 Vector = tuple[float, float, float]
 DECIMALS = 8
+
+
+@cache
+def _species(number: int) -> Composition:
+    """Shared, since making one for each site is half the cost of a structure."""
+    from pymatgen.core import Composition
+
+    return Composition({number: 1})
 
 
 class Cell(Record):
@@ -34,7 +43,7 @@ class Cell(Record):
     def to_structure(self) -> Structure:
         from pymatgen.core import Structure  # Here, so that stages that only talk start fast.
 
-        return Structure(self.lattice, self.numbers, self.frac_coords)
+        return Structure(self.lattice, [*map(_species, self.numbers)], self.frac_coords)
 
     @property
     def key(self) -> str:

@@ -10,6 +10,7 @@ import numpy as np
 from ase.data import covalent_radii
 from numpy.typing import NDArray
 from pymatgen.core import Element, Lattice, Structure
+from pymatgen.optimization.neighbors import find_points_in_spheres
 
 from himatgen.errors import StructureError
 
@@ -120,11 +121,17 @@ def compact_basis(lattice: Lattice) -> Ints:
     return change if np.linalg.det(change @ lattice.matrix) > 0 else -change
 
 
-def compact(structure: Structure) -> Structure:
-    """The same sites, in the same order, in a short and nearly orthogonal cell."""
+def compact_arrays(structure: Structure) -> tuple[Floats, Floats]:
+    """The lattice and the fractional coordinates of `compact`."""
     change = compact_basis(structure.lattice)
     coords = structure.frac_coords @ np.rint(np.linalg.inv(change)) % 1.0
-    return Structure(change @ structure.lattice.matrix, structure.species_and_occu, coords)
+    return change @ structure.lattice.matrix, coords
+
+
+def compact(structure: Structure) -> Structure:
+    """The same sites, in the same order, in a short and nearly orthogonal cell."""
+    lattice, coords = compact_arrays(structure)
+    return Structure(lattice, structure.species_and_occu, coords)
 
 
 def distance_matrix(structure: Structure) -> Floats:
@@ -138,10 +145,13 @@ def distance_matrix(structure: Structure) -> Floats:
 
 def neighbours(structure: Structure, cutoff: float) -> tuple[Ints, Ints, Floats]:
     """Centre, neighbour and the Cartesian vector between them, for every pair within `cutoff`."""
-    cell = compact(structure)
-    centres, others, images, _ = cell.get_neighbor_list(cutoff)
-    coords = cell.frac_coords
-    return centres, others, (coords[others] + images - coords[centres]) @ cell.lattice.matrix
+    lattice, coords = compact_arrays(structure)
+    positions = coords @ lattice
+    i, j, images, lengths = find_points_in_spheres(
+        positions, positions, float(cutoff), np.ones(3, dtype=np.int64), lattice
+    )
+    other = (i != j) | (lengths > 1e-8)
+    return i[other], j[other], ((coords[j] + images - coords[i]) @ lattice)[other]
 
 
 def shortest_distances(structure: Structure) -> dict[str, float]:

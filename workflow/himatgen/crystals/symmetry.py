@@ -17,6 +17,7 @@ from himatgen.crystals.geometry import (
     Ints,
     cell_problem,
     compact,
+    compact_arrays,
     compact_basis,
     require_cell,
     skew,
@@ -32,8 +33,9 @@ MAX_SKEW = 50  # The rhombohedral cells in which layered crystals are listed sta
 
 
 def _spglib_cell(structure: Structure) -> tuple[Floats, Floats, list[int]]:
-    labels = [site.species_string for site in structure]
-    return structure.lattice.matrix, structure.frac_coords, [labels.index(x) for x in labels]
+    """In the compact basis. Each kind of site is numbered by its first site."""
+    labels = [frozenset(site.species.items()) for site in structure]
+    return *compact_arrays(structure), [labels.index(x) for x in labels]
 
 
 def _tolerances(symprec: float) -> list[float]:
@@ -46,7 +48,7 @@ def _tolerances(symprec: float) -> list[float]:
 def space_group(structure: Structure, symprec: float = 0.1) -> tuple[str, int]:
     """The Hermann-Mauguin symbol and the number."""
     require_cell(structure)
-    cell = _spglib_cell(compact(structure))
+    cell = _spglib_cell(structure)
     for tolerance in _tolerances(symprec):
         try:
             found = spglib.get_symmetry_dataset(cell, symprec=tolerance)
@@ -59,7 +61,7 @@ def space_group(structure: Structure, symprec: float = 0.1) -> tuple[str, int]:
 def operations(structure: Structure, symprec: float = 0.1) -> tuple[Ints, Floats]:
     """Rotations and translations, x -> R x + t, in the structure's fractional coordinates."""
     require_cell(structure)
-    cell = _spglib_cell(compact(structure))
+    cell = _spglib_cell(structure)
     change = compact_basis(structure.lattice).T
     for tolerance in _tolerances(symprec):
         try:
@@ -77,16 +79,15 @@ def primitive(
     """The smallest repeating cell, reduced. Only `idealize` makes its symmetry exact."""
     if problem := cell_problem(structure, max_edge=MAX_CANDIDATE_SITES * MAX_EDGE_ANGSTROM):
         raise StructureError(problem)
-    reduced = compact(structure)
     try:
         lattice, coords, kinds = spglib.standardize_cell(
-            _spglib_cell(reduced), to_primitive=True, no_idealize=not idealize, symprec=symprec
+            _spglib_cell(structure), to_primitive=True, no_idealize=not idealize, symprec=symprec
         )
     except spglib.SpglibError:
-        return reduced
-    if len(kinds) == len(reduced) and not idealize:
-        return reduced
-    return compact(Structure(lattice, [reduced[kind].species for kind in kinds], coords))
+        return compact(structure)
+    if len(kinds) == len(structure) and not idealize:
+        return compact(structure)
+    return compact(Structure(lattice, [structure[kind].species for kind in kinds], coords))
 
 
 def repeats(structure: Structure) -> int:

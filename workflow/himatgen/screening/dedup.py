@@ -1,5 +1,6 @@
 """Groups candidates that relaxed to the same structure. The lowest energy stands for a group."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from himatgen.crystals.compare.match import Matchable, groups
@@ -15,8 +16,13 @@ def _rank(row: Candidate) -> tuple[float | None, str]:
 
 def dedup(rows: Sequence[Candidate]) -> list[Candidate]:
     # What has no trusted energy must not stand for a group, nor join two.
-    trusted = (row for row in rows if row.status != "unreliable")
-    converged = [(row, Matchable(row.relaxed.to_structure())) for row in trusted if row.relaxed]
+    trusted = [row for row in rows if row.status != "unreliable"]
+    formulas = Counter(row.formula for row in trusted)
+    converged = [
+        (row, Matchable(row.relaxed.to_structure()))
+        for row in trusted
+        if row.relaxed and formulas[row.formula] > 1
+    ]
     duplicate_of: dict[str, str] = {}
     for group in groups([matchable for _, matchable in converged]):
         best, *others = sorted((converged[index][0] for index in group), key=_rank)

@@ -6,12 +6,11 @@ Each query is a small linear programme, so one hull serves any number of chemica
 from __future__ import annotations
 
 import itertools
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.optimize import linprog
 
 from himatgen.errors import StructureError
 from himatgen.references.reference import system_name
@@ -20,6 +19,8 @@ from himatgen.storage import Record
 
 if TYPE_CHECKING:
     from pymatgen.core import Structure
+
+    from himatgen.crystals.geometry import Floats, Ints
 
 Atoms = Mapping[str, int]
 Shares = tuple[tuple[str, float], ...]
@@ -38,12 +39,30 @@ class HullPosition(Record):
 
 
 def atoms_in(structure: Structure) -> dict[str, int]:
-    return {element: int(n) for element, n in sorted(structure.composition.as_dict().items())}
+    return dict(sorted(Counter(site.specie.symbol for site in structure).items()))
 
 
 def _shares(atoms: Atoms) -> Shares:
     total = sum(atoms.values())
     return tuple((element, atoms[element] / total) for element in sorted(atoms))
+
+
+def _lowest_mixture(formation: Floats, shares: Floats, wanted: Floats) -> Ints:
+    """The phases, columns of `shares`, that make up the wanted composition at the lowest energy.
+
+    The simplex method, from the pure elements. SciPy takes ten times as long to set up its own.
+    """
+    chosen: Ints = shares.argmax(axis=1)
+    # Off every tie line, each step gains energy, so none can cycle.
+    wanted = wanted + 1e-10 * np.exp(np.linspace(0, 1, len(wanted)))
+    while True:
+        inverse = np.linalg.inv(shares[:, chosen])
+        heights = formation - formation[chosen] @ inverse @ shares
+        if heights.min() > -1e-9:
+            return chosen
+        used, amounts = inverse @ shares[:, heights.argmin()], inverse @ wanted
+        shrinking = np.flatnonzero(used > 1e-9)
+        chosen[shrinking[(amounts[shrinking] / used[shrinking]).argmin()]] = heights.argmin()
 
 
 class Hull:
@@ -97,10 +116,12 @@ class Hull:
         matrix = np.array([[phase[2].get(e, 0.0) for phase in phases] for e in elements])
         wanted = np.array([share for _, share in shares])
         formation = np.array([phase[1] for phase in phases]) - pure @ matrix
-        best = linprog(formation, A_eq=matrix, b_eq=wanted, method="highs-ds")
-        amounts = sorted((-round(x, 6), phase[0]) for x, phase in zip(best.x, phases, strict=True))
+        chosen = _lowest_mixture(formation, matrix, wanted)
+        parts = np.linalg.solve(matrix[:, chosen], wanted)
+        amounts = sorted((-round(x, 6), phases[k][0]) for x, k in zip(parts, chosen, strict=True))
         zero = float(pure @ wanted)
-        return zero + best.fun, zero, {name: float(-x) for x, name in amounts if x}
+        height = zero + float(formation[chosen] @ parts)
+        return height, zero, {name: float(-x) for x, name in amounts if x}
 
     def locate(self, atoms: Atoms, hull_energy_ev_per_atom: float) -> HullPosition:
         """Place an energy that came from `energies.hull_energy_ev_per_atom`."""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from himatgen.crystals.symmetry import space_group
 from himatgen.potentials.spec import Potential
+from himatgen.progress import report_find
 from himatgen.screening.candidate import Candidate, read_candidates, write_candidates
 from himatgen.screening.hull import Hull, NoReferenceError
 from himatgen.screening.relaxed_references import RelaxedReferences
@@ -19,15 +20,19 @@ def hull_screen(row: Candidate, hull: Hull, potential: Potential) -> Candidate:
     symbol, number = space_group(structure)
     row = row.updated(space_group=symbol, space_group_number=number)
     try:
-        return row.updated(**dict(trusted_position(structure, energy, hull, potential)))
+        position = trusted_position(structure, energy, hull, potential)
     except UnreliableError as error:
         return row.updated(status="unreliable", reason=str(error))
     except NoReferenceError as error:
         return row.updated(status="no_reference", reason=str(error))
+    return row.updated(**dict(position))
 
 
 def run_hull_screen(parts: Sequence[StrPath], references_file: StrPath, output: StrPath) -> None:
     references = RelaxedReferences.read(references_file)
     hull = Hull(references.energies, references.uncovered)
-    rows = read_candidates(*parts)
-    write_candidates(output, [hull_screen(row, hull, references.potential) for row in rows])
+    rows = [hull_screen(row, hull, references.potential) for row in read_candidates(*parts)]
+    for row in rows:
+        if row.e_above_hull is not None:
+            report_find(str(row.formula), row.e_above_hull)
+    write_candidates(output, rows)

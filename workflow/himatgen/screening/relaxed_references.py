@@ -1,5 +1,6 @@
 """A reference collection on a potential's own energy scale, as it is stored."""
 
+import gc
 from typing import Literal, Self
 
 from himatgen.config import RelaxationConfig
@@ -30,7 +31,11 @@ class RelaxedReferences(Record):
 
     @classmethod
     def read(cls, path: StrPath) -> Self:
-        return read_json(path, "relaxed_references", cls)
+        gc.disable()  # It would search millions of new lists for cycles, for half of the time.
+        try:
+            return read_json(path, "relaxed_references", cls)
+        finally:
+            gc.enable()
 
     def write(self, path: StrPath) -> None:
         write_json(path, "relaxed_references", self)

@@ -1,9 +1,6 @@
 """What a potential cannot judge. The limits are the potential's own: see `potentials.families`."""
 
-import json
 from collections.abc import Iterable
-from functools import cache
-from types import SimpleNamespace
 
 import numpy as np
 from pymatgen.core import Composition, Structure
@@ -13,7 +10,6 @@ from himatgen.crystals.chemistry import electronegativity
 from himatgen.crystals.geometry import geometry_problem, neighbours
 from himatgen.errors import StructureError
 from himatgen.potentials.families import limits_of
-from himatgen.potentials.families.family import Limits
 from himatgen.potentials.results import Relaxation
 from himatgen.potentials.spec import Potential
 from himatgen.screening.energies import hull_energy_ev_per_atom
@@ -33,21 +29,11 @@ class UnreliableError(StructureError):
     """The potential gives an energy, but no verdict may rest on it."""
 
 
-def _limits(potential: Potential) -> Limits:
-    return _limits_once(potential.model_dump_json())
-
-
-@cache
-def _limits_once(record: str) -> Limits:
-    """A user's checkpoint has to be read for them."""
-    return limits_of(SimpleNamespace(**json.loads(record)))
-
-
 def trusted_position(
     structure: Structure, energy_ev_per_atom: float, hull: Hull, potential: Potential
 ) -> HullPosition:
     """Where a candidate lies, given the potential's raw energy. References are not held to this."""
-    atoms, reach = atoms_in(structure), _limits(potential).reach_angstrom
+    atoms, reach = atoms_in(structure), limits_of(potential).reach_angstrom
     if problem := element_problem(atoms, potential):
         raise UnreliableError(problem)
     if (dimensions := bound_dimensions(structure, reach)) < 3:
@@ -73,7 +59,7 @@ def too_deep(position: HullPosition, elements: Iterable[str]) -> bool:
 
 
 def element_problem(elements: Iterable[str], potential: Potential) -> str | None:
-    causes = _limits(potential).unreliable_elements
+    causes = limits_of(potential).unreliable_elements
     found = (
         f"{potential.name} is unreliable for {x}: {causes[x]}." for x in elements if x in causes
     )
@@ -89,7 +75,7 @@ def checked(result: Relaxation, potential: Potential, began_valid: bool = True) 
         return result
     structure = result.cell.to_structure()
     problem = geometry_problem(structure) if began_valid else None
-    if problem := problem or _hole(structure, _limits(potential).oxygen_gap_angstrom):
+    if problem := problem or _hole(structure, limits_of(potential).oxygen_gap_angstrom):
         reason = result.reason or f"It collapsed into a hole of the potential. {problem}"
         return Relaxation(status="failed", reason=reason, force_calls=result.force_calls)
     return result

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import itertools
+import operator
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
-from pymatgen.core import Composition, Structure
+from ase.geometry import minkowski_reduce
+from pymatgen.core import Composition, Element, Structure
 from pymatgen.core.structure_matcher import StructureMatcher
 from scipy.cluster.hierarchy import DisjointSet
 
@@ -37,10 +39,19 @@ class _Reduced:
         order = np.lexsort((kinds, np.bincount(kinds)[kinds]))  # the rarest element first
         self._kinds, self._coords = kinds[order], cell.frac_coords[order]
         self._reach = 0.0
+        self._edges = sorted(self._lengths.tolist())
+
+    @cached_property
+    def _minima(self) -> list[float]:
+        """No basis has shorter edges than these."""
+        return sorted(np.linalg.norm(minkowski_reduce(self._basis)[0], axis=1).tolist())
 
     def fits(self, other: _Reduced) -> bool:
         if self._needle or other._needle:
             return fits_supercell(self.cell, other.cell, 1)
+        longest = (edge * (1 + TOLERANCES["ltol"] + 1e-6) for edge in other._edges)
+        if any(map(operator.gt, self._minima, longest)):
+            return False
         return self._may_fit(other) and bool(
             _MATCHER.fit(self.cell, other.cell, skip_structure_reduction=True)
         )
@@ -109,19 +120,21 @@ class _Reduced:
 
 
 class Matchable:
-    """A structure whose cell is reduced once, when a comparison first needs it."""
+    """A structure whose cell is reduced once, when a comparison first needs it. Do not edit it."""
 
     def __init__(self, structure: Structure) -> None:
         require_cell(structure)
-        species = [site.species.element_composition for site in structure]
-        self._structure = Structure(structure.lattice, species, structure.frac_coords)
+        composition = structure.composition
+        if not all(isinstance(kind, Element) for kind in composition):
+            composition = composition.element_composition
+            species = [site.species.element_composition for site in structure]
+            structure = Structure(structure.lattice, species, structure.frac_coords)
+        self._structure = structure
         self.is_ordered: bool = self._structure.is_ordered
-        # Sorted, since pymatgen leaves elements with no electronegativity in site order.
-        composition = Composition(dict(sorted(self._structure.composition.as_dict().items())))
         if not self.is_ordered:  # pymatgen reduces only whole amounts
             composition = Composition(composition.get_integer_formula_and_factor()[0])
         self.formula: str = composition.reduced_formula
-        self._fractions = composition.fractional_composition.get_el_amt_dict()
+        self._fractions = {str(kind): n / composition.num_atoms for kind, n in composition.items()}
 
     @cached_property
     def _whole(self) -> _Reduced:

@@ -82,7 +82,7 @@ class Grader:
         if nearest and nearest.distance <= SAME_PROFILE:
             return _grade("substitution", nearest)
         # The boldest grade gets the longest search.
-        if hit := self._host(probe, starts) or self._far_relative(probe):
+        if hit := self._host(probe, starts) or self._far_relative(probe, hits):
             return _grade("substitution", hit)
         return _grade("new_framework", nearest)
 
@@ -96,8 +96,8 @@ class Grader:
                     return self._known.ranked(probe, [hit.key[0]])[0]
         return None
 
-    def _far_relative(self, probe: Form) -> Hit | None:
-        hits = self._known.long_list(probe)
+    def _far_relative(self, probe: Form, tried: list[Hit]) -> Hit | None:
+        hits = (hit for hit in self._known.long_list(probe) if hit not in tried)
         return next((x for x in hits if _same_type(probe.bare, self._known.form(x.key).bare)), None)
 
     def _distorted(self, probe: Form, hits: list[Hit]) -> Hit | None:

@@ -11,7 +11,7 @@ from himatgen.crystals.geometry import Floats
 from himatgen.references.collection import Collection
 from himatgen.screening.novelty.form import Form
 from himatgen.screening.novelty.index import TypeIndex
-from himatgen.screening.novelty.profile import LENGTH
+from himatgen.screening.novelty.profile import LENGTH, quick_profiles
 from himatgen.screening.novelty.sites import Sites
 
 DECIMALS = 4  # of a distance; the index holds single precision
@@ -53,7 +53,19 @@ class KnownForms:
             self._profiles[key] = self.form(key).profile
         return self._profiles[key]
 
+    def _describe_relaxed(self, keys: list[Key]) -> None:
+        """Many at once are much cheaper. Those that fail here are left to `_profile`."""
+        if new := [key for key in keys if key[1] and key not in self._profiles]:
+            cells = [self._relaxed[name] for name, _ in new]
+            found = quick_profiles(
+                np.array([cell.lattice for cell in cells]),
+                np.concatenate([cell.frac_coords for cell in cells]),
+                np.array([len(cell.numbers) for cell in cells]),
+            )
+            self._profiles |= {k: x for k, x in zip(new, found, strict=True) if np.isfinite(x[0])}
+
     def _stacked(self, keys: list[Key]) -> Floats:
+        self._describe_relaxed(keys)
         return np.array([self._profile(key) for key in keys]).reshape(-1, LENGTH)
 
     @cached_property

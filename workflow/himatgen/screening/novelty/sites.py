@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -50,8 +51,9 @@ class Sites:
             extent = np.ceil(margin).astype(int)
             if np.prod(2.0 * extent + 1) * len(self.coords) > MAX_IMAGES:
                 raise StructureError("The cell is too thin or too empty to find neighbours in.")
-            images = (box(extent)[:, None] + self.coords).reshape(-1, 3)
-            kept = np.flatnonzero((np.abs(images - 0.5) <= 0.5 + margin).all(axis=1))
+            images = (box(*extent.tolist())[:, None] + self.coords).reshape(-1, 3)
+            near = np.abs(images - 0.5) <= 0.5 + margin
+            kept = np.flatnonzero(near[:, 0] & near[:, 1] & near[:, 2])
             tree = cKDTree(images[kept] @ self.lattice, balanced_tree=False, compact_nodes=False)
             distances, found = tree.query(self.coords @ self.lattice, count + 1)
             if distances.max() <= reach:
@@ -60,6 +62,12 @@ class Sites:
             reach = min(1.001 * distances.max(), 2 * reach)
 
 
-def box(extent: Ints) -> Ints:
-    """Every integer triple from -extent to extent, in C order."""
-    return np.indices(tuple(2 * extent + 1)).reshape(3, -1).T - extent
+@lru_cache(maxsize=1000)
+def box(*extent: int) -> Floats:
+    """Every whole triple from -extent to extent, in C order. It is shared, so do not edit it."""
+    return np.indices([2 * n + 1 for n in extent], dtype=float).reshape(3, -1).T - extent
+
+
+def norms(vectors: Floats) -> Floats:
+    """Of the rows, at a third of the cost of NumPy's own for so few columns."""
+    return np.sqrt(np.einsum("ij,ij->i", vectors, vectors))

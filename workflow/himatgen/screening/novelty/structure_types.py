@@ -14,11 +14,7 @@ class _Pointer(Record):
     cache: str
 
 
-def run_structure_types(
-    collection: Collection | StrPath, cache: Path, workers: int, output: StrPath
-) -> None:
-    if not isinstance(collection, Collection):
-        collection = Collection.read(collection)
+def run_structure_types(collection: Collection, cache: Path, workers: int, output: StrPath) -> None:
     if (table := collection.info.whole_table) is not None:
         build_index(Path(table), cache, workers)
     write_json(output, "structure_types", _Pointer(table=table, cache=str(cache.absolute())))
@@ -28,4 +24,4 @@ def open_index(collection: Collection, cache: Path) -> TypeIndex | None:
     if (table := collection.info.whole_table) is None:
         return None
     # At once, unless the cache was cleared since.
-    return TypeIndex(build_index(Path(table), cache, 1), Path(table))
+    return TypeIndex(build_index(Path(table), cache, 1))

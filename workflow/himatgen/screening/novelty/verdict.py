@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 
+import numpy as np
 from pymatgen.core import Structure
 
 from himatgen.crystals.cell import Cell
@@ -14,9 +15,10 @@ from himatgen.progress import Progress
 from himatgen.references.collection import Collection
 from himatgen.screening.candidate import Candidate, read_candidates, write_candidates
 from himatgen.screening.novelty.grade import Grader
-from himatgen.screening.novelty.structure_types import _Pointer, open_index
+from himatgen.screening.novelty.index import stoichiometry
+from himatgen.screening.novelty.structure_types import open_index
 from himatgen.screening.relaxed_references import RelaxedReferences
-from himatgen.storage import StrPath, read_json
+from himatgen.storage import StrPath
 
 
 class KnownStructures:
@@ -33,11 +35,15 @@ class KnownStructures:
 
     def match(self, structure: Structure) -> str | None:
         """The id of a reference that is this structure; an ordered one if there is one."""
-        probe, elements = Matchable(structure), structure.chemical_system_set
+        composition = structure.composition
+        elements = composition.chemical_system_set
         names = [
-            *self._collection.with_formula(structure.composition.reduced_formula),
+            *self._collection.with_formula(composition.reduced_formula),
             *(x.reference_id for x in self._disordered if elements <= x.elements),
         ]
+        if not names:
+            return None
+        probe = Matchable(structure)
         return next((n for n in names if any(map(probe.matches, self._forms(n)))), None)
 
 
@@ -64,10 +70,16 @@ def _verdicts(
     ]
 
 
+def _turn(row: Candidate) -> tuple[int, str, bool, str]:
+    """Candidates that meet the same references follow each other, while those are still at hand."""
+    kind = stoichiometry(np.array(row.relaxed.numbers)) if row.relaxed else 0
+    return kind, str(row.formula), bool(row.duplicate_of), row.candidate_id
+
+
 def novelty(rows: Sequence[Candidate], known: KnownStructures, grader: Grader) -> list[Candidate]:
     """With no hull there is no verdict: the collection does not cover that candidate's system."""
     groups = defaultdict(list)
-    for row in sorted(rows, key=lambda r: (str(r.formula), bool(r.duplicate_of), r.candidate_id)):
+    for row in sorted(rows, key=_turn):
         if row.status == "ok":
             groups[row.duplicate_of or row.candidate_id].append(row)
     progress = Progress("Novelty", len(groups))
@@ -80,15 +92,12 @@ def novelty(rows: Sequence[Candidate], known: KnownStructures, grader: Grader) -
 
 def run_novelty(
     grouped: StrPath,
-    collection: Collection | StrPath,
+    collection: Collection,
     relaxed_files: Sequence[StrPath],
     cache: Path,
     output: StrPath,
 ) -> None:
     """`collection` must say where its whole table lies now: see `load.open_collection`."""
-    if not isinstance(collection, Collection):
-        collection = Collection.read(collection)
-        cache = Path(read_json(cache, "structure_types", _Pointer).cache)
     relaxed = {n: c for f in relaxed_files for n, c in RelaxedReferences.read(f).cells.items()}
     grader = Grader(collection, relaxed, open_index(collection, cache))
     rows = novelty(read_candidates(grouped), KnownStructures(collection, relaxed), grader)
