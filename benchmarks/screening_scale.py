@@ -16,6 +16,7 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
+from ase.data import atomic_numbers
 from pymatgen.core import Structure
 from recognition import Table, disguised, substituted
 
@@ -26,7 +27,6 @@ from himatgen.potentials.spec import Potential
 from himatgen.references.collection import Collection
 from himatgen.references.load import load_collection
 from himatgen.screening.candidate import Candidate, read_candidates, write_candidates
-from himatgen.screening.hull import atoms_in
 from himatgen.screening.relaxed_references import ReferenceEnergy, RelaxedReferences
 
 HERE = Path(__file__).resolve().parent
@@ -79,13 +79,17 @@ def in_one_system(table: Path, elements: list[str], count: int) -> list[Structur
 def synthetic_references(collection: Collection, formulas: set[str]) -> RelaxedReferences:
     rng, energies = np.random.default_rng(1), {}
     for name, listing in collection.listings.items():
-        structure = collection.get(name).to_structure()
-        relaxed = nudged(structure, rng) if listing.formula in formulas else structure
+        given = collection.get(name)
+        symbols = [symbol for site in given.species for symbol in site]
+        numbers = tuple(atomic_numbers[symbol] for symbol in symbols)
+        relaxed = Cell(lattice=given.lattice, numbers=numbers, frac_coords=given.frac_coords)
+        if listing.formula in formulas:
+            relaxed = Cell.from_structure(nudged(relaxed.to_structure(), rng))
         energies[name] = ReferenceEnergy(
             formula=listing.formula,
-            atoms=atoms_in(structure),
+            atoms=Counter(sorted(symbols)),
             status="converged",
-            relaxed=Cell.from_structure(relaxed),
+            relaxed=relaxed,
             hull_energy_ev_per_atom=-5 - rng.random() * (1 - 1 / len(listing.elements)),
         )
     return RelaxedReferences(
@@ -103,6 +107,8 @@ def prepare(args: argparse.Namespace, count: int, folder: Path) -> str:
         structures = in_one_system(table, args.system.split("-"), count)
     else:
         structures = candidates(table, args.generated, count)
+    for structure in structures:  # Matching ignores scale. At this one, nearly all are bound.
+        structure.scale_lattice(12 * len(structure))
     rows = [
         Candidate(
             candidate_id=f"c{number:05}",

@@ -1,9 +1,10 @@
 import pytest
 
 from himatgen.crystals.cell import Cell
-from himatgen.potentials.results import Relaxation
+from himatgen.potentials.results import Evaluation, Relaxation
 from himatgen.references.collection import Collection
 from himatgen.references.reference import Reference
+from himatgen.references.rows import to_rows
 from himatgen.screening.hull import Hull
 from himatgen.screening.reference_selection import hull_energies, relax_named
 from toy import VOLUME, ToyRelaxer, cubic, energy, relaxed_references
@@ -63,3 +64,28 @@ def test_a_reference_that_fails_keeps_its_lowest_energy_and_is_named(collection)
     references = relaxed_references(collection, Failing())
     assert references.troubles == {"LiAl3": "LiAl3: Collapsed. Its lowest valid energy is kept."}
     assert Hull(references.energies).locate({"Li": 1, "Al": 3}, -0.9).e_above_hull == 0.1
+
+
+@pytest.mark.parametrize(("stored", "blocks"), [(None, True), (0.0, True), (0.03, False)])
+def test_a_reference_with_no_energy_blocks_verdicts_if_it_may_be_on_the_hull(stored, blocks):
+    class Blind(ToyRelaxer):
+        def evaluate(self, cell):
+            return Evaluation(reason="Overlap.") if cell == lost else super().evaluate(cell)
+
+        def relax(self, cell):
+            failed = Relaxation(status="failed", reason="Overlap.")
+            return failed if cell == lost else super().relax(cell)
+
+    lost = Cell.from_structure(GIVEN["LiAl3"])
+    rows = to_rows((Reference.from_structure(*pair), stored) for pair in GIVEN.items())
+    known = Collection.from_rows("test", "file", ("Al-Li-V",), [rows])
+    hull = Hull(hull_energies(known, [SYSTEM], Blind()))
+    assert ("LiAl3 (LiAl3) has no energy" in (hull.problem(SYSTEM) or "")) is blocks
+    assert hull.problem(["Al", "V"]) is None
+
+
+def test_a_reference_in_a_large_supercell_is_evaluated_in_its_primitive_cell():
+    large = Reference.from_structure("Al", GIVEN["Al"] * 7)
+    relaxer = ToyRelaxer()
+    hull_energies(Collection.of("test", "file", [["Al"]], [large]), [["Al"]], relaxer)
+    assert [len(cell.numbers) for cell in relaxer.evaluated] == [1]

@@ -10,6 +10,7 @@ from ase.units import GPa
 
 from himatgen.crystals.cell import Cell
 from himatgen.crystals.geometry import geometry_problem
+from himatgen.crystals.symmetry import manageable
 from himatgen.potentials.relaxer import Relaxer
 from himatgen.potentials.results import Evaluation
 from himatgen.references.collection import Collection, Listing
@@ -36,7 +37,7 @@ def reach_ev_per_atom(found: Evaluation, volume_per_atom: float) -> float:
 
 
 def _cells(collection: Collection, names: Iterable[str]) -> list[Cell]:
-    return [Cell.from_structure(collection.get(name).to_structure()) for name in names]
+    return [Cell.from_structure(manageable(collection.get(name).to_structure())) for name in names]
 
 
 def relax_named(
@@ -106,7 +107,11 @@ def hull_energies(
             )
     # Those on the hull go first: they lower it, and put many others out of reach.
     distances = Hull(energies).reference_distances()
-    chosen = [name for name in names if name not in energies or distances.get(name, 1) <= 0]
+    chosen = [name for name in names if distances.get(name, 1) <= 0]
+    # One with no energy blocks its systems, unless its source shows that it is no hull phase. The
+    # Materials Project has a few such records, with overlapping atoms.
+    failed = (collection.listings[name] for name in names if name not in energies)
+    chosen += [x.reference_id for x in failed if (x.stored_e_above_hull or 0) <= 0]
     while chosen:
         energies |= relax_named(collection, chosen, relaxer)
         chosen = [

@@ -1,4 +1,10 @@
-"""The grade of a structure that is not known: the most modest one that some reference supports."""
+"""The grade of a structure that is not known: the most modest one that some reference supports.
+
+A `distortion` needs an overlay that keeps the short bonds, or else equal coordination sequences.
+A `substitution` is sought on a shortlist by neighbour profile (see `search`), then among the common
+lattices; a profile within `SAME_PROFILE` counts with no overlay. Before `new_framework` is given,
+the structure's own host and a longer list of its stoichiometry are tried.
+"""
 
 from collections.abc import Iterable, Mapping
 from functools import cached_property
