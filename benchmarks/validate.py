@@ -1,6 +1,6 @@
 """Measures a potential's verdicts against DFT on WBM crystals, and calibrates `p_stable`.
 
-Unrelaxed crystals go through `himatgen screen` like anyone's files. A third of their chemical
+Unrelaxed crystals go through `himatgen screen` like anyone's files. Some of their chemical
 systems serve the fit, and every figure comes from the others. The result is stored in the cache,
 where reports find it. Options that are not listed here go to `himatgen screen`.
 """
@@ -14,7 +14,7 @@ import calibrate
 import pandas as pd
 from agreement import measure
 from relaxer_check import check_relaxer
-from wbm import LABELS, drawn, structure_of
+from wbm import LABELS, NO_VERDICT, drawn, structure_of
 
 from himatgen.config import load_config
 from himatgen.config.potential import PotentialName
@@ -53,13 +53,17 @@ def screen(sample: pd.DataFrame, inputs: Path, out: Path, options: list[str]) ->
 
 
 def report(test: pd.DataFrame, found: Validation) -> None:
+    print(f"\n{pd.crosstab(test.at_random, test.status)}")
     print(f"\nTested: {len(test)} crystals of {test.chemsys.nunique()} systems. With no verdict:")
     failed = test[test.status != "ok"]
     causes = failed.reason.str.replace(r"-?\d[\d.]*", "N", regex=True).str[:100]
     print(causes.groupby(failed.status).value_counts().to_string())
+    rows = test[test.status == "ok"]
+    identity = found.model_dump(include={"potential", "sha256", "head", "corrections", "labels"})
+    at_random = measure(rows[rows.at_random], **identity)
+    print("\nThe random systems alone,", *error_lines(at_random, GOALS), sep="\n  ")
     print(f"\n{found.potential},", *error_lines(found, GOALS), sep="\n  ")
     print(f"  Spearman {found.spearman.text(3)}")
-    rows = test[test.status == "ok"]
     error = rows.predicted - rows.label
     anionic = rows.species.map(lambda numbers: bool({8, 9} & set(numbers)))
     for name, part in (("with O or F", anionic), ("without", ~anionic)):
@@ -67,8 +71,8 @@ def report(test: pd.DataFrame, found: Validation) -> None:
         print(f"  {name}: {len(own)}, MAE {own.abs().mean():.3f}, bias {own.mean():.3f}")
     print(f"  median size of an error {error.abs().median():.3f}")
     if column := PUBLISHED.get(found.potential):
-        theirs = (rows[column] - rows.formation_energy_per_atom).abs().mean()
-        print(f"  the published predictions have an MAE of {theirs:.3f} on the same crystals")
+        theirs = (test[column] - test.formation_energy_per_atom).abs().groupby(test.status).mean()
+        print(f"  MAE of the published predictions, by our status: {theirs.round(3).to_dict()}")
 
 
 def calibrated(
@@ -78,7 +82,8 @@ def calibrated(
     second = resolve_potential(name, config.environments, config.compute.cache_folder)
     with workers.relaxer(second, basis.relaxation) as relaxer:
         apart = disagreements(read_candidates(verdicts), relaxer)
-    others = wbm[~wbm.chemsys.isin(rows.chemsys[rows.part == "test"])]
+    judged = wbm.chemsys.str.split("-").map(NO_VERDICT.isdisjoint)
+    others = wbm[judged & ~wbm.chemsys.isin(rows.chemsys[rows.part == "test"])]
     rows = rows.assign(disagreement=rows.candidate_id.map(apart)).dropna(subset="disagreement")
     fit, test = rows[rows.part == "fit"], rows[rows.part == "test"]
     found = calibrate.calibrate(

@@ -19,16 +19,18 @@ from himatgen.potentials.relaxer import Relaxer
 from himatgen.screening.candidate import Candidate
 from himatgen.storage import Record
 
-# In eV/atom. Few crystals disagree by more than the first, so the effect levels off there.
-LARGE_DISAGREEMENT = 0.3
-SMALL_DISAGREEMENT = 0.01
-# Errors grow with the height above the hull, so greater heights are compressed.
-COMPRESSION_EV_PER_ATOM = 0.3
+# In eV/atom. The fit saw disagreements in this range, and the centre follows them no further.
+LOWEST_DISAGREEMENT, HIGHEST_DISAGREEMENT = -0.1, 1.0
+DOUBT_EV_PER_ATOM = 0.3
 
 
 class Effect(Record):
     shift_ev_per_atom: float
     log_width: float
+
+
+# An element that the fit never saw is about as uncertain as the worst that it did.
+UNSEEN = Effect(shift_ev_per_atom=0, log_width=1)
 
 
 class Calibration(Record):
@@ -43,14 +45,11 @@ class Calibration(Record):
     def p_stable(
         self, formula: str, e_above_hull: float, disagreement: float, goal: float
     ) -> float:
-        # An element that the fit never saw is as uncertain as the worst that it did.
-        widest = max(effect.log_width for effect in self.elements.values())
-        unseen = Effect(shift_ev_per_atom=0, log_width=widest)
         lean, doubt = disagreement_terms(disagreement)
         shift = self.common.shift_ev_per_atom + lean * self.disagreement.shift_ev_per_atom
         log_width = self.common.log_width + doubt * self.disagreement.log_width
         for element, share in Composition(formula).fractional_composition.as_dict().items():
-            effect = self.elements.get(element, unseen)
+            effect = self.elements.get(element, UNSEEN)
             shift += share * effect.shift_ev_per_atom
             log_width += share * effect.log_width
         margin = compressed(goal) - compressed(e_above_hull) - shift
@@ -58,14 +57,15 @@ class Calibration(Record):
 
 
 def compressed(height: Any) -> Any:
-    above = np.maximum(height, 0) / COMPRESSION_EV_PER_ATOM
-    return np.minimum(height, 0) + COMPRESSION_EV_PER_ATOM * np.log1p(above)
+    """Errors grow with the height above the hull, so they are measured on this scale."""
+    return np.minimum(height, 0) + np.log1p(np.maximum(height, 0))
 
 
 def disagreement_terms(disagreement: Any) -> tuple[Any, Any]:
     """What moves the centre, and what widens the distribution."""
-    lean = LARGE_DISAGREEMENT * np.tanh(disagreement / LARGE_DISAGREEMENT)
-    return lean, np.log1p(abs(disagreement) / SMALL_DISAGREEMENT)
+    lean = np.clip(disagreement, LOWEST_DISAGREEMENT, HIGHEST_DISAGREEMENT)
+    size = np.minimum(abs(disagreement), HIGHEST_DISAGREEMENT)
+    return lean, np.log1p(size / DOUBT_EV_PER_ATOM)
 
 
 def disagreements(rows: Sequence[Candidate], second: Relaxer) -> dict[str, float]:
