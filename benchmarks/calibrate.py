@@ -2,7 +2,7 @@
 
 Published predictions are many, so they give each element's effect. They come from other
 relaxations and DFT's own hull, so HiMatGen's own verdicts then set how much of that effect carries
-over, and everything else. The form of the terms was chosen by cross-validation on the fitted systems.
+over, and everything else. The terms were chosen by cross-validation on the fitted systems.
 """
 
 from typing import Any, NamedTuple

@@ -17,7 +17,6 @@ from relaxer_check import check_relaxer
 from wbm import LABELS, NO_VERDICT, drawn, structure_of
 
 from himatgen.config import load_config
-from himatgen.config.potential import PotentialName
 from himatgen.crystals.io.write import cif_text
 from himatgen.potentials.spec import resolve_potential
 from himatgen.potentials.workers import Workers
@@ -35,7 +34,7 @@ PUBLISHED = {
     "chgnet": "pred_chgnet",
 }
 # The potentials that get a calibration, each with the one that it is compared with.
-SECOND: dict[str, PotentialName] = {"sevennet-l3i5": "sevennet-0"}
+SECOND = {"sevennet-l3i5": "sevennet-0"}
 GOALS = (0.1, 0.0, 0.05, 0.2)
 
 

@@ -1,4 +1,4 @@
-from himatgen.screening.accuracy import error_lines, find_validation, validations_digest
+from himatgen.screening.accuracy import error_lines, find_validation
 from himatgen.storage import write_json
 from synthetic_run import OLD_VALIDATION, VALIDATION
 from toy import POTENTIAL
@@ -9,9 +9,7 @@ def store(cache, validation):
 
 
 def test_figures_are_quoted_only_for_what_was_measured(tmp_path):
-    before = validations_digest(tmp_path)
     store(tmp_path, VALIDATION)
-    assert validations_digest(tmp_path) != before
     assert find_validation(POTENTIAL, tmp_path) == VALIDATION
     assert find_validation(POTENTIAL.model_copy(update={"sha256": "1"}), tmp_path) is None
     assert error_lines(None, [0.1]) == ["not validated"]

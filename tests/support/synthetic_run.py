@@ -143,7 +143,6 @@ def write_run(
 ):
     """`methods` gives each method's columns in the summary; `text` is all that any agent says."""
     columns = candidates.COLUMNS | predict.CONDITION_COLUMNS | predict.columns(BUILT_IN)
-    columns |= {"p_stable": "float64"}
     table = pd.DataFrame(rows, columns=list(columns)).astype(columns)
     write_table(folder / "candidates.parquet", "candidates", table)
     write_csv(folder / "candidates.csv", table)

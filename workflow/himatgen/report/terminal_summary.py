@@ -10,6 +10,7 @@ from himatgen.report.results import Results
 from himatgen.report.shortlist import chance_text, shortlist
 
 INDENT = "\n              "
+FIGURES = "  figures/         counts, costs, hulls and lineage, as PDF, PNG and CSV"
 COUNTS = ["task", "method", "replicate", "threshold", "proposed", "su", "sun", "distinct_sun"]
 BEST = ["formula", "space_group", "e_above_hull", "p_stable", "novelty", "phonon_stable"]
 
@@ -68,7 +69,7 @@ def closing_text(folder: Path) -> str:
             "  candidates.csv   every submitted structure and its verdict",
             "  summary.csv      counts at each threshold",
             "  structures/      relaxed CIFs, named by candidate_id",
-            "  figures/         counts, costs, hulls and lineage, as PDF, PNG and CSV",
+            *([FIGURES] if provenance.settings.get("figures", True) else []),
             "  provenance.json  versions, checkpoint, collection and settings",
             "",
         ]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from himatgen.potentials.spec import Potential
 from himatgen.screening.p_stable import Calibration
-from himatgen.storage import Record, digest, file_digest, read_json
+from himatgen.storage import Record, read_json
 
 SHIPPED = Path(__file__).with_name("validations")
 # Release 0.3.0 measured against these. They appear to come from other pseudopotentials than their
@@ -62,18 +62,10 @@ class Validation(Record):
         return next((item for item in self.thresholds if item.threshold == threshold), unmeasured)
 
 
-def _files(cache: Path) -> list[Path]:
-    return [path for f in (cache / "validations", SHIPPED) for path in sorted(f.glob("*.json"))]
-
-
-def validations_digest(cache: Path) -> str:
-    """Changes whenever `find_validation` could find something else."""
-    return digest([file_digest(path) for path in _files(cache)])
-
-
 def find_validation(potential: Potential, cache: Path) -> Validation | None:
     """The figures for these very weights: the user's own if there are any, else those shipped."""
-    stored = (read_json(path, "validation", Validation) for path in _files(cache))
+    paths = [path for f in (cache / "validations", SHIPPED) for path in sorted(f.glob("*.json"))]
+    stored = (read_json(path, "validation", Validation) for path in paths)
     return next((v for v in stored if v.describes(potential) and not v.withdrawn), None)
 
 

@@ -14,7 +14,6 @@ import numpy as np
 from pymatgen.core import Composition
 from scipy.special import stdtr
 
-from himatgen.config.potential import PotentialName
 from himatgen.potentials.relaxer import Relaxer
 from himatgen.screening.candidate import Candidate
 from himatgen.storage import Record
@@ -35,7 +34,7 @@ UNSEEN = Effect(shift_ev_per_atom=0, log_width=1)
 
 class Calibration(Record):
     basis: str  # what it was fitted on, in words
-    second_potential: PotentialName
+    second_potential: str
     second_sha256: str
     degrees_of_freedom: float
     common: Effect

@@ -99,13 +99,11 @@ def run_predict(
     task: Task | None,
     predictors: Predictors,
     output: StrPath,
-    references_file: StrPath | None = None,
-    workers: Workers | None = None,
+    references_file: StrPath,
+    workers: Workers,
 ) -> None:
-    screened, chances = read_candidates(candidates), {}
-    if references_file and workers:
-        references = RelaxedReferences.read(references_file)
-        chances = p_stable(screened, references, stability_goal(task), workers)
+    screened, references = read_candidates(candidates), RelaxedReferences.read(references_file)
+    chances = p_stable(screened, references, stability_goal(task), workers)
     cells = [(row.candidate_id, row.relaxed) for row in screened if row.relaxed]
     progress, rows = Progress("Predictions", len(cells)), []
     for start in range(0, len(cells), BATCH):
