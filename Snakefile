@@ -21,6 +21,10 @@ rule all:
         rules.report.output,
 
 
+onstart:
+    start_run()
+
+
 onsuccess:
     FLOW.succeeded()
 

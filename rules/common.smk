@@ -4,6 +4,7 @@ from himatgen.runtime.workflow import Workflow, scope_of
 
 FLOW = Workflow(workflow, config, checkpoints)
 PLAN, JOBS, CONFIG = FLOW.plan, FLOW.jobs, FLOW.plan.config
+start_run = FLOW.start
 RUN = PLAN.folder
 TRAJECTORY = f"{RUN}/trajectories/{{task}}/{{method}}/{{replicate}}"
 LOGS = f"{RUN}/logs"

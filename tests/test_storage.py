@@ -46,3 +46,11 @@ def test_text_stays_text_in_a_spreadsheet_and_numbers_stay_numbers(tmp_path):
     assert [row["reason"] for row in rows] == ["'=1+1", "'@x", "NaN"]
     assert rows[0]["energy"] == "-0.5"
     assert rows[0]["format_version"] == "1"
+
+
+@pytest.mark.parametrize("damage", ["", '{"format": "himatgen.x", "format_v', "[]", "[" * 5000])
+@pytest.mark.parametrize("read", [storage.read_json, storage.read_jsonl])
+def test_a_damaged_file_is_named_with_the_remedy(read, damage, tmp_path):
+    (tmp_path / "cut.json").write_text(damage)
+    with pytest.raises(HimatgenError, match=r"cut\.json is cut short or damaged.*Restore it"):
+        read(tmp_path / "cut.json", "x", Note)

@@ -54,7 +54,7 @@ def test_an_empty_environment_finishes_the_demo_and_a_reinstall_reruns_nothing(
     summary = pd.read_csv(folder / "results" / "demo" / "summary.csv")
     assert (summary.researchers == 100).all() and (summary.sun > 0).all()
     call(*install, "--force-reinstall", "--no-deps", cwd=folder)
-    assert jobs(call(himatgen, "run", cwd=folder)) == {}
+    assert jobs(call(himatgen, "run", "--verbose", cwd=folder)) == {}
     assert "results/demo: finished" in call(himatgen, "status", cwd=folder).stdout
     shutil.rmtree(folder / "my env")
 

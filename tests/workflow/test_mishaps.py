@@ -57,9 +57,10 @@ def test_a_worker_killed_at_work_in_every_job_changes_no_verdict(make, calm):
             stored = len(list((project.folder / "cache").rglob("*.json")))
             with contextlib.suppress(psutil.NoSuchProcess):
                 for worker in psutil.Process(workflow.pid).children(recursive=True):
-                    job = worker.ppid()
+                    job = len(list(project.results.glob("logs/activity/*")))
                     # Once the job has stored a result, its worker is past starting.
-                    serving = worker.cmdline()[-1:] == ["serve"] and job not in struck
+                    family = [worker, *worker.parents()[:2]]  # It, its watcher and their server.
+                    serving = all(".answers" in p.cmdline() for p in family) and job not in struck
                     if serving and results.setdefault(job, stored) < stored:
                         worker.kill()
                         struck.add(job)

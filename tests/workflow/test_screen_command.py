@@ -1,5 +1,8 @@
 """`himatgen screen` and `himatgen dft`, with the default potential."""
 
+import json
+import subprocess
+import sys
 import zipfile
 
 import pandas as pd
@@ -7,6 +10,7 @@ import pytest
 from filelock import FileLock
 from pymatgen.core import Lattice, Structure
 
+from himatgen import snakefile
 from himatgen.crystals.io.write import cif_text
 from project import himatgen, jobs
 from toy import cubic
@@ -85,6 +89,24 @@ def test_a_new_structure_given_twice_counts_once(table):
     assert pair.reference_match.isna().all()
 
 
+def test_the_rules_in_interpreters_of_their_own_give_what_the_forks_give(folder, table):
+    """As on a cluster. Without its hooks, Snakemake starts no fork server."""
+    settings = {
+        "tasks": [],
+        "imports": [{"name": "imported", "paths": ["mine", "generated.zip"]}],
+        "references": {"source": "file", "path": "known"},
+        "audit": {"budget": 0},
+        "compute": {"cache": "cold cache", "workers": 1},
+    }
+    (folder / "cold.json").write_text(json.dumps(settings))
+    target = "results/demo/candidates.parquet"
+    options = ["--cores=1", "--no-hooks", "--configfile=cold.json", "--", target]
+    command = [sys.executable, "-m", "snakemake", "-s", snakefile(), *options]
+    subprocess.run(command, cwd=folder, check=True, capture_output=True)
+    cold = pd.read_parquet(folder / target).set_index("source")
+    pd.testing.assert_frame_equal(cold, table, check_exact=True)
+
+
 def test_chosen_candidates_go_to_dft_with_their_competing_phases(folder, table):
     name = table.candidate_id["new.cif"]
     himatgen("dft", "out dir", name, "--out", "vasp", cwd=folder)
@@ -104,6 +126,7 @@ def test_inputs_with_no_structure_are_an_error_that_keeps_the_results(folder, ta
     (folder / "empty").mkdir()
     (folder / "empty" / "list.json").write_text("[1, 2]")
     (folder / "empty" / "notes.txt").write_text("not a crystal")
+    (folder / "empty" / "cut.cif").write_text("data_x\n_cell_length_a 4\n")
     done = himatgen("screen", "empty", *OPTIONS[:-1], cwd=folder, check=False)
     assert done.returncode == 1
     assert ("list.json" in done.stdout, "notes.txt" in done.stdout) == (True, True)

@@ -54,4 +54,8 @@ def main(arguments: argparse.Namespace) -> None:
         raise HimatgenError(f"There is no {CONFIG} here. Run `himatgen init .` first.")
     cores = [] if given(*_SETS_CORES) or "SNAKEMAKE_PROFILE" in os.environ else ["--cores=all"]
     verbose = "--verbose" in arguments.other_options or given(*_ONLY_TELLS)
+    if not given(*_ONLY_TELLS):
+        from himatgen.runtime.warm_start import LAST_RULES, start_job_server
+
+        start_job_server(LAST_RULES)  # Now, so that its imports overlap with Snakemake's own.
     run_snakemake(*cores, *_with_readable_configs(options), verbose=verbose)

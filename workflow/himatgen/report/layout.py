@@ -17,6 +17,7 @@ from himatgen.storage import digest
 Role = Literal["agents", "screening"]
 ANY = "any"  # the task of an import that may hold any chemical system
 ALL = "all_"  # before an open task's name: every reference that its agents may draw on
+CLOSING_TEXT = "logs/closing.txt"  # written by a job, which has already imported what that takes
 
 
 class Trajectory(NamedTuple):

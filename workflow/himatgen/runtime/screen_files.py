@@ -16,7 +16,7 @@ from himatgen.references.sources import SOURCES
 from himatgen.runtime.launch import run_snakemake
 from himatgen.runtime.manifest import check_folder_is_free, holds_run
 from himatgen.runtime.plan import Plan
-from himatgen.runtime.warm_start import start_servers
+from himatgen.runtime.warm_start import LAST_RULES, start_job_server, start_worker_servers
 from himatgen.storage import digest, replacing, write_text
 
 # Snakemake runs in here, so that the user's folder stays clean.
@@ -94,6 +94,6 @@ def prepare(out: Path, settings: dict[str, Any], cores: int | None) -> Path:
 def run_prepared(work: str | Path, cores: int | None, verbose: bool) -> None:
     """Ends the process. The jobs' imports begin at once, to overlap with Snakemake's own."""
     os.chdir(work)
-    plan = Plan(read_config([]))
-    start_servers(plan, FIRST_RULES, workers_run_here=True)
+    start_worker_servers(Plan(read_config([])))
+    start_job_server(FIRST_RULES + LAST_RULES)
     run_snakemake(f"--cores={cores or 'all'}", "--scheduler=greedy", verbose=verbose)

@@ -12,9 +12,10 @@ from himatgen.config.locations import workflow_folder
 from himatgen.potentials.choices import family_of
 from himatgen.potentials.forks import ForkServers, fork
 from himatgen.potentials.process import worker_command, worker_environment
-from himatgen.runtime.plan import Plan
+from himatgen.report.layout import Layout
 
 JOBS = "jobs"
+LAST_RULES = ("provenance", "summary", "report")  # Every run and every recount ends with them.
 WITH_POTENTIAL = {
     "relax_references",
     "representative_phase",
@@ -36,12 +37,14 @@ def _imports(rule: str) -> list[str]:
     return ["snakemake.logging", *filter(None, names)]
 
 
-def start_servers(plan: Plan, rules: Iterable[str], workers_run_here: bool) -> None:
-    servers, pending = _servers(), list(dict.fromkeys(rules))
-    modules = dict.fromkeys(name for rule in pending for name in _imports(rule))
-    servers.start(JOBS, sys.executable, worker_environment(None), list(modules), eager=False)
-    config = plan.config
-    if not (workers_run_here and WITH_POTENTIAL.intersection(pending)) or config.compute.launcher:
+def start_job_server(rules: Iterable[str]) -> None:
+    """It imports what these rules need whenever it is idle, and what any other needs on demand."""
+    modules = dict.fromkeys(name for rule in rules for name in _imports(rule))
+    _servers().start(JOBS, sys.executable, worker_environment(None), list(modules), eager=False)
+
+
+def start_worker_servers(plan: Layout) -> None:
+    if (config := plan.config).compute.launcher:
         return
     secrets = [name for name in [config.agents.api_key_env] if name]
     for family in set(map(family_of, plan.potentials.values())):
@@ -49,7 +52,7 @@ def start_servers(plan: Plan, rules: Iterable[str], workers_run_here: bool) -> N
         command = worker_command(python, "serve")
         environment = worker_environment(python, secrets)
         imports = [".answers", ".serve", f".models preload {family}"]
-        servers.start(shlex.join(command), command[0], environment, imports, eager=True)
+        _servers().start(shlex.join(command), command[0], environment, imports, eager=True)
 
 
 def run_warm(rule: str, script: str, variables: dict[str, str]) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 
 from himatgen.config import load_config
 from himatgen.errors import plain_errors
-from himatgen.report.layout import Trajectory
+from himatgen.report.layout import CLOSING_TEXT, Trajectory
 from himatgen.runtime import snakemake_hooks as hooks
 from himatgen.runtime.cluster.interpreters import conda_interpreters, make_python_callable
 from himatgen.runtime.cluster.resources import Jobs
@@ -17,7 +17,12 @@ from himatgen.runtime.failures import failures_text
 from himatgen.runtime.launch import DISPLAY
 from himatgen.runtime.plan import Plan
 from himatgen.runtime.supervisor import Job, Supervisor
-from himatgen.runtime.warm_start import run_warm, start_servers
+from himatgen.runtime.warm_start import (
+    WITH_POTENTIAL,
+    run_warm,
+    start_job_server,
+    start_worker_servers,
+)
 
 Files = Callable[[Any], list[str]]
 
@@ -54,8 +59,12 @@ class Workflow:
             if kept := self._supervisor.begin(pending, current):
                 print(f"What this run replaces is kept in {kept.resolve()}", flush=True)
         self._pending = [job.rule for job in pending]
+
+    def start(self) -> None:
         plan = self.plan
-        start_servers(plan, self._pending, workers_run_here=self._workflow.local_exec)
+        start_job_server(self._pending)
+        if self._workflow.local_exec and WITH_POTENTIAL.intersection(self._pending):
+            start_worker_servers(plan)
         hooks.fork_scripts(run_warm)
         if self._shows:
             self._display = Display(plan, lambda: hooks.unfinished(self._workflow, plan.folder))
@@ -65,9 +74,7 @@ class Workflow:
             self._display.close()
         # After a run of early stages only, the tables there are those of an earlier run.
         if "report" in self._pending:
-            from himatgen.report.terminal_summary import closing_text
-
-            print(closing_text(Path(self.plan.folder)))
+            print(Path(self.plan.folder, CLOSING_TEXT).read_text("utf-8"))
 
     def failed(self) -> None:
         if self._display:
