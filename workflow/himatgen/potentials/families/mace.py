@@ -1,5 +1,6 @@
 """MACE: its makers' foundation model, or a checkpoint of the user's own."""
 
+import contextlib
 import pickle
 import struct
 import zipfile
@@ -29,11 +30,12 @@ def calculator(checkpoint: str, head: str | None, device: str) -> tuple[Any, lis
     if head not in heads and (head is not None or len(heads) > 1):
         problem = "has several heads" if head is None else f"has no head '{head}'"
         raise ValueError(f"{checkpoint} {problem}. Set `head` to one of: {', '.join(heads)}.")
+    options = {"models": network, "device": device, "head": head or heads[0]}
     # Without the package of compiled kernels, cuEquivariance is no faster.
-    packages = ("cuequivariance_torch", "cuequivariance_ops_torch")
-    fused = device != "cpu" and all(map(find_spec, packages))
-    stock = MACECalculator(models=network, device=device, head=head or heads[0], enable_cueq=fused)
-    return stock, elements
+    if device != "cpu" and find_spec("cuequivariance_ops_torch"):
+        with contextlib.suppress(Exception):  # Not every model can be converted.
+            return MACECalculator(**options, enable_cueq=True), elements
+    return MACECalculator(**options), elements
 
 
 class _Inert(dict[str, Any]):

@@ -12,7 +12,7 @@ from scipy.spatial import cKDTree
 
 Array = NDArray[Any]
 
-CUTOFF_ANGSTROM = 5.0  # SevenNet's, so that one list serves it, the guard and the optimiser
+CUTOFF_ANGSTROM = 5.0  # for the guard and the optimiser; a kernel of that reach shares the list
 
 
 class Pairs(NamedTuple):
