@@ -154,7 +154,7 @@ def measure(method: Method, cells: Sequence[Cell]) -> Run:
 
     def watch() -> None:
         nonlocal peak
-        while not done.wait(0.2):
+        while not done.wait(0.5):
             with contextlib.suppress(psutil.NoSuchProcess):
                 peak = max(peak, sum(p.memory_info().rss for p in [me, *me.children()]))
 

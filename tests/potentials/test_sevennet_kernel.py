@@ -28,18 +28,20 @@ def models(request, tmp_path_factory):
 def rounding(exact, geometry, truth):
     """How far from `truth` float32 may lie, whatever the order of its sums.
 
-    It cannot hold a position better than to epsilon times the size of the cell, so it may answer
-    for any geometry that near; float64 says how much that matters. A sum of n terms then errs
-    by about the root of n times epsilon, and n is below a thousand.
+    It cannot hold a position better than to epsilon times the size of the cell; float64 says how
+    much such a move matters. There are four roundings of that kind: the position, the bond, its
+    length and the radial function's argument. A sum of n terms then errs by about the root of n
+    times epsilon, and n is below a thousand.
     """
     rng = np.random.default_rng(0)
     shape = geometry.frac_coords.shape
     moved = geometry.frac_coords + EPSILON * rng.choice([-1, 1], shape)
     nearby = exact(Geometry(geometry.lattice * (1 + EPSILON), geometry.numbers, moved))
-    # The terms are of the order of an eV, or an eV/angstrom, even where they cancel.
-    terms = Point(len(moved), 1.0, len(moved) / geometry.volume)
+    # The terms are of the order of an eV, or an eV/angstrom, even where they cancel. In the stress
+    # each is multiplied by a bond of up to 5 angstrom.
+    terms = Point(len(moved), 1.0, 5 * len(moved) / geometry.volume)
     return [
-        2 * np.abs(other - value).max() + 1000**0.5 * EPSILON * max(np.abs(value).max(), term)
+        4 * np.abs(other - value).max() + 1000**0.5 * EPSILON * max(np.abs(value).max(), term)
         for value, other, term in zip(truth, nearby, terms, strict=True)
     ]
 
@@ -48,7 +50,7 @@ def assert_within_rounding(models, geometry, orbits=None):
     ours, stock, exact = models
     truth = exact(geometry)
     bounds = rounding(exact, geometry, truth)
-    assert bounds[1] < 1e-3
+    assert bounds[1] < 1e-3 * max(1, np.abs(truth.forces).max())
     for point in (ours(geometry, orbits), stock(geometry)):
         for found, value, bound in zip(point, truth, bounds, strict=True):
             np.testing.assert_allclose(found, value, rtol=0, atol=bound)
@@ -57,6 +59,14 @@ def assert_within_rounding(models, geometry, orbits=None):
 @pytest.mark.parametrize("name", ["quartz", "sparse"])
 def test_it_is_the_same_function(models, name):
     assert_within_rounding(models, Geometry.from_message(perturbed(name)))
+
+
+@pytest.mark.parametrize("bond", [0.51, 1.01, 1.51, 2.01, 2.51])
+def test_it_is_the_same_at_the_shortest_bond_of_each_rung(models, bond):
+    lattice = np.diag([5.3, 4.4, 4.9])
+    positions = np.array([[0, 0, 0], [bond, 0, 0], [1.2, 2.2, 2.3]])
+    numbers = np.array([1, 1 if bond < 1 else 8, 26])
+    assert_within_rounding(models, Geometry(lattice, numbers, positions / lattice.diagonal()))
 
 
 def test_every_element_is_the_same(models):

@@ -30,6 +30,29 @@ class Interaction(NamedTuple):
     radial: list[Tensor]
     groups: list[Paths]
     after: list[Tensor]
+    narrowing: Tensor | None = None  # from the hidden units to what `groups` take
+
+    def hidden(self, basis: Tensor) -> Tensor:
+        for matrix in self.radial:
+            basis = silu(basis @ matrix.to(basis.dtype))
+        return basis if self.narrowing is None else basis @ self.narrowing
+
+    def narrowed(self, samples: Tensor) -> "Interaction":
+        """The same to rounding, for bonds within the range of these samples of the basis.
+
+        The last radial layer is the largest cost. But its outputs are smooth functions of one
+        length, so they span fewer dimensions than there are hidden units.
+        """
+        last = torch.cat([group.radial.mT.flatten(0, 1) for group in self.groups])
+        spread = torch.linalg.qr(self.hidden(samples.double()), mode="r").R
+        _, sizes, axes = torch.linalg.svd(spread @ last.double().T, full_matrices=False)
+        axes = axes[sizes > sizes[0] * torch.finfo(last.dtype).eps]
+        parts = axes.to(last.dtype).split([g.radial[:, 0].numel() for g in self.groups], dim=1)
+        groups = [
+            group._replace(radial=torch.stack(part.chunk(len(group.radial), dim=1)))
+            for group, part in zip(self.groups, parts, strict=True)
+        ]
+        return self._replace(groups=groups, narrowing=(axes @ last.double()).T.to(last.dtype))
 
 
 def linear(weight: Tensor, ins: Sequence[int], outs: Sequence[int]) -> list[Tensor]:
@@ -118,9 +141,7 @@ class Bonds:
             sent = [
                 turn.bmm(x.index_select(0, orbit)) for turn, x in zip(turns, sent, strict=False)
             ]
-        for matrix in layer.radial:
-            basis = silu(basis @ matrix)
-        hidden = basis.split([rows[0].numel() for rows in self._senders])
+        hidden = layer.hidden(basis).split([rows[0].numel() for rows in self._senders])
         parts = [
             Convolution.apply(
                 layer.groups,

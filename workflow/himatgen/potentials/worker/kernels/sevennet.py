@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Collection, Sequence
+from functools import cache
 
 import torch
 from torch import Tensor
@@ -13,6 +14,9 @@ from .bonds import SILU_GAIN, Bonds, Interaction, Triple, couplings, interaction
 
 CHANNELS = (128, 64, 32, 32)  # by degree
 LAYERS = 5
+# The layers are narrowed once for each rung that a shortest bond falls on. The guard lets none
+# fall below the first.
+RUNG_ANGSTROM, TOP_RUNG = 0.5, 5
 
 
 def load(checkpoint: str, stock: Callable[[], object], workers: int) -> "SevenNet":
@@ -36,6 +40,7 @@ class SevenNet:
         self._frequencies = self._state["edge_embedding.basis_function.coeffs"]
         (self._embedding,) = self._linear("onehot_to_feature_x", [len(self._types)], [128])
         self._layers = [self._layer(index) for index in range(LAYERS)]
+        self._layers_from = cache(self._narrow)
         (hidden,) = self._linear("reduce_input_to_hidden", [128], [64])
         self._readout = hidden @ self._linear("reduce_hidden_to_energy", [64], [1])[0]
         self._scale = self._state["rescale_atomic_energy.scale"].double()
@@ -46,7 +51,8 @@ class SevenNet:
         types = torch.tensor([self._types[z] for z in geometry.numbers[bonds.centres]])
         basis = self._basis(bonds.lengths)
         features = [self._embedding[types, None]]
-        for layer, skip in self._layers:
+        rung = min(int(bonds.lengths.min().item() / RUNG_ANGSTROM), TOP_RUNG)
+        for layer, skip in self._layers_from(rung):
             mixed = bonds.convolve(layer, features, basis)
             for degree, matrix in enumerate(skip):
                 mixed[degree] = mixed[degree] + features[degree] @ matrix
@@ -54,6 +60,13 @@ class SevenNet:
             features = [scalars, *(x * gate for x, gate in zip(mixed[1:], gates, strict=True))]
         energies = (features[0] @ self._readout).ravel()
         return bonds.point(energies * self._scale[types] + self._shift[types])
+
+    def _narrow(self, rung: int) -> list[tuple[Interaction, list[Tensor]]]:
+        """The layers, for a crystal whose shortest bond is at least so many rungs long."""
+        shortest = rung * RUNG_ANGSTROM
+        lengths = torch.linspace(shortest, self._cutoff, 256, dtype=torch.float64)
+        samples = self._basis(lengths[:, None])
+        return [(layer.narrowed(samples), skip) for layer, skip in self._layers]
 
     def _basis(self, lengths: Tensor) -> Tensor:
         x = lengths / self._cutoff
