@@ -124,4 +124,4 @@ def report(calibration: Calibration, fit: pd.DataFrame, test: pd.DataFrame, goal
     ):
         print(f"  five bins of equal {kind}: crystals, mean p_stable, share stable in DFT")
         for name, own in chance.groupby(bins):
-            print(f"    {len(own):4} {own.mean():.2f} {mean(stable, bins == name).text(2)}")
+            print(f"    {len(own):4} {own.mean():.3f} {mean(stable, bins == name).text(3)}")

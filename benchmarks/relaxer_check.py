@@ -16,6 +16,7 @@ from himatgen.potentials.relaxer import Relaxer
 from himatgen.screening.energies import hull_energy_ev_per_atom
 
 SAME_EV_PER_ATOM = 0.01
+MIN_CRYSTALS = 3  # with fewer, the others cannot tell an element's energy
 
 
 def relaxed(rows: pd.DataFrame, relaxer: Relaxer) -> pd.DataFrame:
@@ -31,6 +32,8 @@ def relaxed(rows: pd.DataFrame, relaxer: Relaxer) -> pd.DataFrame:
 
 
 def compared(rows: pd.DataFrame, column: str) -> pd.DataFrame:
+    present = shares(rows) > 0
+    rows = rows[~present.loc[:, present.sum() < MIN_CRYSTALS].any(axis="columns")]
     median = QuantileRegressor(alpha=0, fit_intercept=False)
     elemental = cross_val_predict(median, shares(rows), rows.energy - rows[column], cv=10)
     ours = rows.energy - elemental
@@ -43,9 +46,11 @@ def compared(rows: pd.DataFrame, column: str) -> pd.DataFrame:
 
 def check_relaxer(wbm: pd.DataFrame, column: str, count: int, relaxer: Relaxer) -> None:
     sample = wbm[wbm.in_random_sample].sample(count, random_state=0)
-    rows = compared(relaxed(sample, relaxer), column)
+    converged = relaxed(sample, relaxer)
+    rows = compared(converged, column)
     size = rows.difference.abs()
-    print(f"\nAgainst {column}: {len(rows)} of {count} random crystals converged. In eV/atom:")
+    print(f"\nAgainst {column}: {len(converged)} of {count} random crystals converged.")
+    print(f"Of those, {len(rows)} have elements that are common enough to fit. In eV/atom:")
     print(f"  difference: median size {size.median():.4f}, mean size {size.mean():.4f}")
     for name, part in (
         ("all", rows),

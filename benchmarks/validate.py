@@ -55,7 +55,7 @@ def report(test: pd.DataFrame, found: Validation) -> None:
     print(f"\n{pd.crosstab(test.at_random, test.status)}")
     print(f"\nTested: {len(test)} crystals of {test.chemsys.nunique()} systems. With no verdict:")
     failed = test[test.status != "ok"]
-    causes = failed.reason.str.replace(r"-?\d[\d.]*", "N", regex=True).str[:100]
+    causes = failed.reason.str.replace(r"\b\d[\d.]*", "N", regex=True).str[:100]
     print(causes.groupby(failed.status).value_counts().to_string())
     rows = test[test.status == "ok"]
     identity = found.model_dump(include={"potential", "sha256", "head", "corrections", "labels"})

@@ -18,7 +18,8 @@ from himatgen.potentials.relaxer import Relaxer
 from himatgen.screening.candidate import Candidate
 from himatgen.storage import Record
 
-# In eV/atom. The fit saw disagreements in this range, and the centre follows them no further.
+# In eV/atom, about the range that the fit saw. Beyond it, only a higher second energy moves the
+# centre any further: that is how a hole in the first potential shows.
 LOWEST_DISAGREEMENT, HIGHEST_DISAGREEMENT = -0.1, 1.0
 DOUBT_EV_PER_ATOM = 0.3
 
@@ -62,7 +63,7 @@ def compressed(height: Any) -> Any:
 
 def disagreement_terms(disagreement: Any) -> tuple[Any, Any]:
     """What moves the centre, and what widens the distribution."""
-    lean = np.clip(disagreement, LOWEST_DISAGREEMENT, HIGHEST_DISAGREEMENT)
+    lean = np.maximum(disagreement, LOWEST_DISAGREEMENT)
     size = np.minimum(abs(disagreement), HIGHEST_DISAGREEMENT)
     return lean, np.log1p(size / DOUBT_EV_PER_ATOM)
 
