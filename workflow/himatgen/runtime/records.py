@@ -71,9 +71,9 @@ class Records:
 
     def void(self, log: StrPath) -> None:
         """A job that is cut short must not pass its new outputs off under its old record."""
-        if record := self.read(log):
-            voided = record.model_copy(update={"finished": None})
-            write_json(self._path(log), "job", voided)
+        outputs = record.outputs if (record := self.read(log)) else {}
+        voided = JobRecord(revision=REVISION, finished=None, params={}, inputs={}, outputs=outputs)
+        write_json(self._path(log), "job", voided)
 
     def write(
         self,

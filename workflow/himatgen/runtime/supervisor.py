@@ -137,4 +137,6 @@ class Supervisor:
             {self._run / name: found for name, found in record.outputs.items()} if record else {}
         )
         paths = {*written, *map(Path, job.outputs)}
+        if record and not record.finished:  # What a job left half-done is no one else's.
+            paths -= set(map(Path, job.outputs))
         return [path for path in paths if content_of(path) != written.get(path)]
