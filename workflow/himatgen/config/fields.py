@@ -2,11 +2,14 @@
 
 import re
 import unicodedata
+from itertools import chain
 from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
 
 T = TypeVar("T")
+
+MAX_YAML_VALUES = 100_000
 
 
 def _not_a_truth_value(value: Any) -> Any:
@@ -56,3 +59,14 @@ def describe_errors(error: ValidationError) -> list[str]:
         }.get(fault["type"], fault["msg"].removeprefix("Value error, "))
         lines.append(f"{key}: {problem}" if key else problem)
     return lines
+
+
+def is_small(root: Any) -> bool:
+    """YAML's aliases can make a few lines stand for billions of values, or for themselves."""
+    waiting = [root]
+    for _ in range(MAX_YAML_VALUES):
+        if not waiting:
+            return True
+        if (node := waiting.pop()) and node.id != "scalar":
+            waiting += chain.from_iterable(node.value) if node.id == "mapping" else node.value
+    return False

@@ -9,11 +9,11 @@ from yaml.constructor import ConstructorError
 from yaml.reader import ReaderError
 
 from himatgen.config import Config, load_config
+from himatgen.config.fields import is_small
 from himatgen.config.locations import CONFIG
 from himatgen.errors import HimatgenError
 
 MAX_BYTES = 1_000_000
-MAX_VALUES = 100_000
 # YAML would read `run: 1.10` as the number 1.1, and `run: 010` as 8.
 NAMES = ("run", "output", "name", "first_reports")
 _TAG = "tag:yaml.org,2002:"
@@ -40,25 +40,13 @@ class _Loader(yaml.SafeLoader):
 _Loader.add_constructor(_TAG + "int", _Loader.construct_whole_number)
 
 
-def _is_small(node: yaml.Node) -> bool:
-    """Aliases can make a few lines stand for billions of values, or for themselves."""
-    waiting = [node]
-    for _ in range(MAX_VALUES):
-        if not waiting:
-            return True
-        if isinstance(item := waiting.pop(), yaml.CollectionNode):
-            is_mapping = isinstance(item, yaml.MappingNode)
-            waiting += [value for _, value in item.value] if is_mapping else item.value
-    return False
-
-
 def read_settings(path: Path) -> dict[str, Any]:
     if path.stat().st_size > MAX_BYTES:
         raise HimatgenError(f"{path} is larger than {MAX_BYTES:,} bytes. Is it a config file?")
     data = path.read_bytes()
     try:
         loader = _Loader(data)
-        if (node := loader.get_single_node()) and not _is_small(node):
+        if (node := loader.get_single_node()) and not is_small(node):
             raise RecursionError
         settings = loader.construct_document(node) if node else {}
     except ReaderError as error:

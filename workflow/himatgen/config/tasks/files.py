@@ -3,16 +3,15 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, Self, TypeVar
 
 from ase.data import chemical_symbols
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
-from ruamel.yaml import YAML, MappingNode, SequenceNode, YAMLError
+from ruamel.yaml import YAML, YAMLError
 from ruamel.yaml.composer import MaxDepthExceededError
 
-from himatgen.config.fields import Integer, Number, describe_errors
+from himatgen.config.fields import Integer, Number, describe_errors, is_small
 from himatgen.config.locations import workflow_folder
 from himatgen.config.quantities import BUILT_IN, Quantity
 from himatgen.config.tasks.families import FAMILIES
@@ -32,7 +31,6 @@ T = TypeVar("T")
 
 FOLDER = Path("config/tasks")
 MAX_BYTES = 100_000
-MAX_VALUES = 10_000
 MAX_DEPTH = 20
 # Up to bismuth, less the noble gases, the radioactive Tc and Pm, and Yb, whose energies differ
 # between the Materials Project's releases.
@@ -185,13 +183,6 @@ def _parsed(data: bytes) -> Any:
     """As YAML 1.2, in which nobelium is not `false` and a repeated key is an error."""
     yaml = YAML(typ="safe", pure=True)
     yaml.max_depth = MAX_DEPTH
-    # Aliases can make a few lines stand for billions of values, or for themselves.
-    waiting = [yaml.compose(data)]
-    for _ in range(MAX_VALUES):
-        if not waiting:
-            return yaml.load(data)
-        if isinstance(node := waiting.pop(), MappingNode):
-            waiting += chain.from_iterable(node.value)
-        elif isinstance(node, SequenceNode):
-            waiting += node.value
+    if is_small(yaml.compose(data)):
+        return yaml.load(data)
     raise RecursionError
