@@ -1,0 +1,66 @@
+import numpy as np
+import pytest
+from pymatgen.core import Lattice, Structure
+
+from himatgen.crystals.balance import charge_balanced
+from himatgen.crystals.build.prototypes import prototype
+
+
+def without(name, symbol, cells=(2, 1, 1)):
+    cell = prototype(name).structure() * cells
+    return cell.remove_sites(cell.indices_from_symbol(symbol)[:1])
+
+
+def dimers(cation, anion, length, edge):
+    """Rock salt with a pair of atoms on each anion site."""
+    lattice = Lattice(edge / 2 * (1 - np.eye(3)))
+    places = [[0, 0, 0], *([edge / 2, 0, side * length / 2] for side in (1, -1))]
+    return Structure(lattice, [cation, anion, anion], places, coords_are_cartesian=True)
+
+
+@pytest.mark.parametrize(
+    "name", ["rocksalt", "perovskite", "calcite", "K2SO4", "pyrite", "FePS3", "cryolite", "olivine"]
+)
+def test_textbook_salts_balance(name):
+    assert charge_balanced(prototype(name).structure()) is True
+
+
+@pytest.mark.parametrize("name", ["fcc", "B32", "Heusler", "C15", "AlB2"])
+def test_a_metal_has_no_verdict(name):
+    assert charge_balanced(prototype(name).structure()) is None
+
+
+@pytest.mark.parametrize(
+    ("name", "symbol"),
+    [
+        ("rocksalt", "Na"),
+        ("rocksalt", "Cl"),
+        ("cryolite", "Na"),
+        ("cryolite", "F"),
+        ("corundum", "O"),
+        ("perovskite", "Ti"),
+    ],
+)
+def test_a_vacancy_unbalances_fixed_charges_in_any_cell(name, symbol):
+    cell = without(name, symbol)
+    assert charge_balanced(cell) is False
+    assert charge_balanced(cell * [[1, 1, 0], [0, 2, 0], [0, 0, 1]]) is False
+
+
+def test_mixed_valence_takes_up_a_vacancy():
+    assert charge_balanced(without("perovskite", "O")) is True  # Ti3+
+
+
+def test_like_atoms_balance_only_if_they_are_bonded():
+    assert charge_balanced(dimers("Ba", "O", 1.5, 5.8)) is True  # the peroxide
+    assert charge_balanced(dimers("Ba", "O", 2.6, 7.0)) is False
+    assert charge_balanced(dimers("Na", "Cl", 2.0, 7.0)) is False  # chlorine, trapped
+
+
+def test_a_bond_between_metal_atoms_lowers_their_charge():
+    heights = [[0, 0, z] for z in (1.3, -1.3, 3.8, -3.8)]
+    cell = Lattice([[4.5, 0, 0], [0, 4.5, 0], [2.25, 2.25, 5.5]])
+    assert charge_balanced(
+        Structure(cell, ["Cd", "Cd", "Cl", "Cl"], heights, coords_are_cartesian=True)
+    )
+    assert not charge_balanced(prototype("rocksalt").structure().replace_species({"Na": "Cd"}))
