@@ -125,7 +125,7 @@ rule relax_namesakes:
 
 
 rule novelty:
-    """Match each group against the references, and grade those that are not known."""
+    """Match each group against the references, grade it, and place it on the joint hull."""
     input:
         candidates=rules.dedup.output.candidates,
         collection=FLOW.screening_collection,
@@ -145,9 +145,10 @@ rule novelty:
 
 
 rule audit:
-    """Phonons, and a second potential if one is set, for the best candidates."""
+    """Phonons, and a second potential if one is set, in the order of the shortlist."""
     input:
         candidates=rules.novelty.output.candidates,
+        predictions=rules.predict.output.predictions,
         collection=FLOW.screening_collection,
         references=FLOW.screening_references,
         second=PLAN.second_potential(),

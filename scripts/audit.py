@@ -6,6 +6,7 @@ from himatgen.screening.audit import run_audit
 with logged(snakemake) as plan:
     run_audit(
         snakemake.input.candidates,
+        snakemake.input.predictions,
         snakemake.input.collection,
         snakemake.input.references,
         next(iter(snakemake.input.second), None),

@@ -9,6 +9,7 @@ from himatgen.potentials.spec import resolve_potential
 from himatgen.screening import audit
 from himatgen.screening.candidate import Candidate
 from himatgen.screening.phonons import supercell_repeats
+from himatgen.screening.predict import Properties
 from toy import ToyRelaxer, cubic
 
 
@@ -51,32 +52,37 @@ def test_supercells_are_even_and_bounded():
         supercell_repeats(cubic(4, ["Al"] * 4) * (1, 6, 6))
 
 
-def test_the_budget_goes_to_the_lowest_new_unique_candidates():
-    rows = [
-        row("known", e_above_hull=0.0, novelty="known"),
-        row("second", e_above_hull=0.04),
-        row("first", e_above_hull=0.02),
-        row("twin", e_above_hull=0.03, duplicate_of="first"),
-        row("high", e_above_hull=0.11),
+def test_the_budget_follows_the_shortlist():
+    def placed(name, category, joint, formula=None, **fields):
+        found = {"e_above_hull": -0.1, "e_above_own_hull": joint, "category": category}
+        return row(name, formula=formula or name, **found | fields)
+
+    wanted = [
+        placed("likelier", "compound", 0.004),
+        placed("on the hull", "compound", 0.0),
+        placed("deeper but beaten", "compound", 0.05, e_above_hull=-0.2),
+        placed("polymorph", "polymorph", 0.0),
+        placed("off target", "compound", 0.0),
+        placed("second form", "compound", 0.02, "likelier"),
+        placed("tilted", "derivative", 0.0, novelty="distortion"),
+        placed("known", "known", 0.0),
+    ]
+    others = [
+        placed("twin", "compound", 0.0, duplicate_of="likelier"),
+        placed("high", "compound", 0.11, e_above_hull=0.11),
+        placed("vacancy", "derivative", 0.0, e_above_hull=-0.3, novelty="defect"),
         row("failed"),
     ]
-    for budget, wanted in ((0, []), (2, ["first", "second"]), (9, ["first", "second", "known"])):
-        assert [r.candidate_id for r in audit.chosen(rows, AuditConfig(budget=budget))] == wanted
-
-
-def test_distinct_structures_come_first_and_new_frameworks_have_half_the_places():
-    grades = ["distortion", "substitution", "substitution", "new_framework", "new_framework"]
-    rows = [
-        Candidate(
-            candidate_id=str(n), structure_id="", source="", status="ok", e_above_hull=n / 100
-        ).updated(novelty=grade)
-        for n, grade in enumerate(grades)
-    ]
-    for budget, wanted in ((1, "1"), (2, "31"), (5, "34120")):
-        assert (
-            "".join(r.candidate_id for r in audit.chosen(rows, AuditConfig(budget=budget)))
-            == wanted
+    told = {"likelier": {"p_stable": 0.99}, "off target": {"meets_conditions": False}}
+    predicted = {
+        name: Properties(
+            candidate_id=name, predictions={}, **{"p_stable": 0.9} | told.get(name, {})
         )
+        for name in (x.candidate_id for x in wanted)
+    }
+    for budget in 0, 2, 20:
+        chosen = audit.chosen([*others, *wanted[::-1]], predicted, AuditConfig(budget=budget))
+        assert chosen == wanted[:budget]
 
 
 def test_the_second_potential_is_judged_on_its_own_hull(lab):

@@ -3,7 +3,7 @@
 The audit adds columns. It changes no count, and confirms nothing.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -20,6 +20,8 @@ from himatgen.screening import phonons
 from himatgen.screening.candidate import Candidate, read_candidates, write_candidates
 from himatgen.screening.hull import Hull
 from himatgen.screening.hull_screen import hull_screen
+from himatgen.screening.predict import Properties, read_predictions
+from himatgen.screening.priority import CATEGORIES, LISTED, merit
 from himatgen.screening.reference_selection import hull_energies
 from himatgen.screening.relax import with_relaxation
 from himatgen.screening.relaxed_references import RelaxedReferences
@@ -27,21 +29,32 @@ from himatgen.screening.reliability import checked
 from himatgen.storage import StrPath, read_json
 
 PHONON_FMAX_EV_PER_ANGSTROM = 0.005
-_LATER = {"ordering": 1, "distortion": 1, "known": 2}
 
 
-def chosen(rows: Sequence[Candidate], config: AuditConfig) -> list[Candidate]:
-    """The lowest distinct candidates. A new framework claims most, and gets half the places."""
+def chosen(
+    rows: Sequence[Candidate], predicted: Mapping[str, Properties], config: AuditConfig
+) -> list[Candidate]:
+    """In the shortlist's order, by the hull of this trajectory: the best of each formula first."""
+
+    def rank(row: Candidate) -> tuple[bool, int, bool, tuple[float, ...], str]:
+        own = predicted[row.candidate_id]
+        worth = merit(row.e_above_own_hull or 0.0, own.p_stable, row.e_above_hull or 0.0)
+        place = CATEGORIES.index(row.category or "known")
+        unmet, unsure = own.meets_conditions is False, not own.meets_across_intervals
+        return unmet, place, unsure, worth, row.candidate_id
+
     eligible = [
         row
         for row in rows
         if row.duplicate_of is None
+        and row.novelty not in ("defect", "solid_solution")  # They cost most, and decide nothing.
         and row.e_above_hull is not None
         and row.e_above_hull <= config.max_e_above_hull
     ]
-    eligible.sort(key=lambda r: (_LATER.get(str(r.novelty), 0), r.e_above_hull, r.candidate_id))
-    first = [row for row in eligible if row.novelty == "new_framework"][: config.budget // 2]
-    return [*first, *(row for row in eligible if row not in first)][: config.budget]
+    eligible.sort(key=rank)
+    best = {row.formula: row for row in reversed(eligible) if row.category in LISTED}
+    eligible.sort(key=lambda row: best.get(row.formula) is not row)
+    return eligible[: config.budget]
 
 
 def _noted(row: Candidate, note: str) -> Candidate:
@@ -91,6 +104,7 @@ def with_second_opinion(
 
 def run_audit(
     verdicts: StrPath,
+    predictions: StrPath,
     collection_file: StrPath,
     references_file: StrPath,
     second_potential_file: StrPath | None,
@@ -105,7 +119,7 @@ def run_audit(
         fmax_ev_per_angstrom=min(settings.fmax_ev_per_angstrom, PHONON_FMAX_EV_PER_ANGSTROM),
         max_steps=settings.max_steps,
     )
-    audited = chosen(rows, config)
+    audited = chosen(rows, read_predictions(predictions), config)
     progress = Progress("Audit", len(audited))
     with workers.relaxer(references.potential, tighter) as relaxer:
         for index, row in enumerate(audited):

@@ -6,7 +6,17 @@ from typing import Literal
 from himatgen.crystals.cell import Cell
 from himatgen.storage import Record, StrPath, read_jsonl, write_jsonl
 
-Novelty = Literal["known", "distortion", "ordering", "substitution", "new_framework", "unmatched"]
+Novelty = Literal[
+    "known",
+    "distortion",
+    "ordering",
+    "defect",
+    "solid_solution",
+    "substitution",
+    "new_framework",
+    "unmatched",
+]
+Category = Literal["compound", "polymorph", "unbalanced", "derivative", "known"]
 
 
 class Submission(Record):
@@ -44,6 +54,14 @@ class Candidate(Record):
     novelty: Novelty | None = None
     nearest_known: str | None = None
     nearest_distance: float | None = None
+    e_above_own_hull: float | None = None  # the joint hull of its trajectory alone
+    charge_balanced: bool | None = None
+    category: Category | None = None
+    description: str | None = None
+    parent: str | None = None  # the reference or candidate that a derivative comes from
+    parent_formula: str | None = None
+    best_known_form: str | None = None
+    e_above_known_form: float | None = None
     phonon_stable: bool | None = None
     min_frequency_thz: float | None = None
     second_e_above_hull: float | None = None

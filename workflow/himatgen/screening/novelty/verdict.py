@@ -14,6 +14,7 @@ from himatgen.crystals.compare.match import Matchable
 from himatgen.progress import Progress
 from himatgen.references.collection import Collection
 from himatgen.screening.candidate import Candidate, read_candidates, write_candidates
+from himatgen.screening.novelty.finds import finds
 from himatgen.screening.novelty.grade import Grader
 from himatgen.screening.novelty.index import stoichiometry
 from himatgen.screening.novelty.structure_types import open_index
@@ -97,8 +98,13 @@ def run_novelty(
     cache: Path,
     output: StrPath,
 ) -> None:
-    """`collection` must say where its whole table lies now: see `load.open_collection`."""
-    relaxed = {n: c for f in relaxed_files for n, c in RelaxedReferences.read(f).cells.items()}
+    """`relaxed_files` are the hull's references, and then the namesakes.
+
+    `collection` must say where its whole table lies now: see `load.open_collection`.
+    """
+    references, *others = stored = list(map(RelaxedReferences.read, relaxed_files))
+    relaxed = {name: cell for part in stored for name, cell in part.cells.items()}
+    namesakes = {name: item for part in others for name, item in part.energies.items()}
     grader = Grader(collection, relaxed, open_index(collection, cache))
     rows = novelty(read_candidates(grouped), KnownStructures(collection, relaxed), grader)
-    write_candidates(output, rows)
+    write_candidates(output, finds(rows, collection, grader._known, references.energies, namesakes))
