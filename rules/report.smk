@@ -1,3 +1,7 @@
+from himatgen.report.reported import record_files
+from himatgen.runtime.records import content_of
+
+
 rule candidates:
     """One table of all submitted structures, with their CIFs and their competing phases'."""
     input:
@@ -5,6 +9,7 @@ rule candidates:
         predictions=[PLAN.predictions(trajectory) for trajectory in PLAN.trajectories],
         usages=FLOW.each_stage("usage.json"),
         references=[PLAN.references("screening", scope) for scope in PLAN.scopes],
+        collections=[PLAN.collection("screening", scope) for scope in PLAN.scopes],
     output:
         parquet=f"{RUN}/candidates.parquet",
         csv=f"{RUN}/candidates.csv",
@@ -17,6 +22,8 @@ rule candidates:
         CORE_ENV
     resources:
         **JOBS.step(mem_mb=4000, minutes=30),
+    params:
+        reported=lambda _: [content_of(path) for path in record_files(CONFIG)],
     script:
         "../scripts/candidates.py"
 
@@ -45,7 +52,7 @@ rule provenance:
 
 
 rule summary:
-    """Proposed, SU and SUN at each threshold."""
+    """New compounds, SU and SUN at each threshold."""
     input:
         candidates=rules.candidates.output.parquet,
         provenance=rules.provenance.output.json,

@@ -75,7 +75,7 @@ def test_a_mean_is_over_the_tasks_that_all_methods_ran():
     assert (set(means.scope), note.split(": ")[1]) == ({"mean of 2 tasks"}, "A, B.")
 
 
-@pytest.mark.parametrize("measure", ["sun", "distinct_sun", "target_sun"])
+@pytest.mark.parametrize("measure", ["new_compounds", "sun", "distinct_sun", "target_sun"])
 def test_the_curves_end_at_the_summarys_counts(run, measure):
     counted = run.summary.astype({measure: float}).groupby(["threshold", "scope", "method"])
     expected = counted[measure].mean().round(4)

@@ -92,6 +92,8 @@ def test_the_table_sorts_and_filters(browser, report):
             heading(page, "e_above_hull").locator("input").fill(typed)
             heading(page, "e_above_hull").locator("input").press("Enter")
             shows(kept.sum())
+        page.select_option("#view", "New compounds at 0.1 eV/atom")
+        shows(results.trajectories.new_compounds.sum())
         page.select_option("#view", "SUN at 0.1 eV/atom")
         shows(results.trajectories.sun.sum())
         page.select_option("#view", "Target SUN at 0.2 eV/atom")
@@ -146,9 +148,7 @@ def test_markup_stays_text_and_a_formula_stays_a_cell(browser, tmp_path):
     methods = {"himatgen": {"backend": "openai", "model": MARKUP}}
     _, path = written(tmp_path, rows, methods=methods, text=MARKUP, troubled={MARKUP: MARKUP})
     with visited(browser, path, before=NO_WEBGL) as page:
-        expect(page.locator("#shortlist")).to_contain_text(
-            f"same structure type or lattice as {MARKUP}"
-        )
+        expect(page.locator("#shortlist")).to_contain_text(f"CaTiO3 type ({MARKUP})")
         assert page.locator("#basis").text_content().count(MARKUP) == 4
         expect(cells(page, "formula").last).to_have_text(MARKUP)
         expect(cells(page, "reason").last).to_have_text(f"=1+1 {MARKUP}")
@@ -198,7 +198,13 @@ def words(path):
 
 def test_the_shortlist_comes_first_and_then_what_it_rests_on(report):
     text = words(report[1])
-    order = ["What deserves DFT time", "80% were there in DFT", "LiTiO3", "himatgen dft ."]
+    order = [
+        "What deserves DFT time",
+        "80% were there in DFT",
+        "New compounds: ",
+        "LiTiO3",
+        "himatgen dft .",
+    ]
     order += [
         "rules, no language model",
         "toy, checkpoint",
@@ -219,7 +225,7 @@ def test_published_figures_are_labelled_as_others(tmp_path):
 
 def test_a_run_with_no_hit_says_where_the_first_ones_are(tmp_path):
     _, path = written(tmp_path, [candidate("a", e_above_hull=0.15)], whole=False)
-    assert "none is SUN at 0.1 eV/atom. At 0.2 eV/atom the count is 1." in words(path)
+    assert "new formula, within 0.1 eV/atom. At 0.2 eV/atom the count is 1." in words(path)
     assert "Distinct SUN" not in words(path)
 
 

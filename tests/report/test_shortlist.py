@@ -1,12 +1,17 @@
+import pandas as pd
 import pytest
 
 from himatgen.report.page.build import page_text
 from himatgen.report.results import Results
-from himatgen.report.shortlist import LENGTH, shortlist
+from himatgen.report.shortlist import LENGTH, lists, shortlist
 from himatgen.report.terminal_summary import closing_text
 from himatgen.storage import read_table, write_table
 from synthetic_run import OLD_VALIDATION, candidate, invalid, write_run
 
+LATER_COLUMNS = [
+    *("p_stable", "e_above_joint_hull", "e_above_own_hull", "category", "description", "reported"),
+    *("charge_balanced", "parent", "parent_formula", "best_known_form", "e_above_known_form"),
+]
 UNSTABLE = {"phonon_stable": False, "min_frequency_thz": -1.5}
 
 
@@ -24,53 +29,83 @@ def told(pick, against=False):
     return " ".join(reason.text for reason in pick.reasons if reason.against == against)
 
 
-def test_distinct_structures_come_before_lower_variants_and_unstable_ones(picked):
-    good = candidate("good", formula="Li3TiO4", e_above_hull=0.08)
+def test_new_compounds_lead_by_the_joint_hull_and_then_by_their_chance(picked):
+    def new(name, li, joint, chance, **fields):
+        placed = {"e_above_joint_hull": joint, "p_stable": chance, "e_above_hull": -0.05}
+        return candidate(name, formula=f"Li{li}TiO4", **placed | fields)
+
     picks = picked(
         [
-            candidate("soft", formula="Li5TiO4", e_above_hull=-0.02, **UNSTABLE),
-            candidate("ordered", formula="LiTiO2", e_above_hull=0.0, novelty="ordering"),
-            candidate("known", formula="TiO2", e_above_hull=0.0, novelty="known"),
-            candidate(
-                "copy", formula="Li3TiO4", e_above_hull=0.09, duplicate_of=good["candidate_id"]
-            ),
-            candidate("high", formula="Li7TiO4", e_above_hull=0.11),
+            new("soft", 2, 0.0, 0.99, **UNSTABLE),
+            new("deep but beaten", 3, 0.04, 0.99, e_above_hull=-0.2),
+            new("likely", 4, 0.004, 0.95),
+            new("on the hull", 5, 0.0, 0.9),
+            new("higher form", 5, 0.02, 0.99, novelty="new_framework"),
+            new("unlikely", 6, 0.0, 0.3),
+            new("far", 7, 0.11, 0.99),
+            new("known", 8, 0.0, 0.99, novelty="known"),
             invalid("broken"),
-            good,
         ]
     )
-    assert [(name, pick.reserve) for name, pick in picks.items()] == [
-        ("good", False),
-        ("ordered", True),
-        ("soft", True),
-    ]
+    assert list(picks) == ["likely", "on the hull", "deep but beaten", "unlikely", "soft"]
+    assert [pick.reserve for pick in picks.values()] == [False] * 4 + [True]
     assert "-1.50 THz" in told(picks["soft"], against=True)
-    assert "known CaTiO3 (mp-1)" in told(picks["ordered"], against=True)
 
 
-def test_no_number_of_variants_crowds_out_a_distinct_structure(picked):
-    rows = [
-        candidate(f"v{n}", formula=f"Li{n + 2}TiO", e_above_hull=0.0, novelty="distortion")
-        for n in range(2 * LENGTH)
-    ]
-    picks = list(picked([*rows, candidate("good", e_above_hull=0.1)]))
-    assert (picks[0], len(picks)) == ("good", LENGTH)
-
-
-def test_a_formula_takes_one_place_and_a_new_framework_another(picked):
+def test_a_sound_form_takes_its_formulas_place_and_the_list_is_bounded(picked):
     rows = [
         candidate("soft", e_above_hull=0.0, **UNSTABLE),
         candidate("low", e_above_hull=0.01),
-        candidate("polymorph", e_above_hull=0.02),
         candidate("again", e_above_hull=0.0101, replicate=2),
-        candidate("framework", e_above_hull=0.05, novelty="new_framework"),
+        *(candidate(f"v{n}", formula=f"Li{n + 2}TiO") for n in range(2 * LENGTH)),
     ]
     picks = picked(rows)
-    assert list(picks) == ["low", "framework"]
+    assert (next(iter(picks)), len(picks)) == ("low", LENGTH)
     assert "likely copy: 1" in told(picks["low"])
 
 
-@pytest.mark.parametrize("verdict", [UNSTABLE, {"novelty": "known"}])
+def test_polymorphs_and_unbalanced_cells_stand_apart_and_derivatives_are_folded(tmp_path):
+    def derived(formula, parent, novelty):
+        return candidate(formula, formula=formula, parent_formula=parent, novelty=novelty, **deep)
+
+    deep = {"e_above_hull": -0.07}
+    form = {"best_known_form": "mp-2", "e_above_known_form": -0.012, "reported": "COD"}
+    rows = [
+        candidate("new", formula="NaYCl4"),
+        candidate("form", formula="Na3YCl6", **form, **deep),
+        candidate("odd", formula="Na4YCl6", charge_balanced=False, **deep),
+        derived("Na3Y4Cl16", "NaYCl4", "defect"),
+        derived("Na4Y4Cl15", "NaYCl4", "defect"),
+        derived("NaKCl2", "NaCl", "solid_solution"),
+    ]
+    results = write_run(tmp_path, rows)
+    picks, rest = lists(results, "Li-Ti-O", {})
+    names = {kind: [pick.row.structure_id for pick in own] for kind, own in picks.items()}
+    assert names == {"compound": ["new"], "polymorph": ["form"], "unbalanced": ["odd"]}
+    assert rest == {"NaCl": "1 solid solution (NaKCl2)"}
+    assert list(results.trajectories.iloc[0][["new_compounds", "sun", "distinct_sun"]]) == [3, 6, 3]
+    page = page_text(results, tmp_path)
+    assert "Folded under it: 2 defects (Na3Y4Cl16, Na4Y4Cl15)." in page
+    assert "himatgen dft . Li-Ti-O_himatgen_1_new --out" in page
+    for text in page, closing_text(tmp_path):
+        order = ["CaTiO3 type (mp-1).", "New forms of known formulas"]
+        order += ["0.012 eV/atom below the best known form, mp-2.", "Formula reported in COD."]
+        order += ["charges do not balance", "1 solid solution (NaKCl2)"]
+        assert sorted(order, key=text.index) == order
+
+
+def test_a_method_is_counted_on_its_own_hull_and_listed_on_the_runs(tmp_path):
+    rows = [
+        candidate("beaten", e_above_hull=-0.1, e_above_joint_hull=0.15, e_above_own_hull=0.0),
+        candidate("again", e_above_hull=-0.09, e_above_joint_hull=0.16, e_above_own_hull=0.01),
+        candidate("deep", method="single", formula="Li2TiO4", e_above_hull=-0.3),
+    ]
+    results = write_run(tmp_path, rows)
+    assert list(results.trajectories.new_compounds) == [1, 1]
+    assert [pick.row.structure_id for pick in shortlist(results, "Li-Ti-O", {})] == ["deep"]
+
+
+@pytest.mark.parametrize("verdict", [UNSTABLE, {"novelty": "known"}, {"novelty": "defect"}])
 def test_what_speaks_against_a_copy_in_another_trajectory_counts(picked, verdict):
     rows = [
         candidate("unaudited", e_above_hull=0.010),
@@ -105,8 +140,11 @@ def test_the_closing_text_gives_the_chance_and_each_cause_of_no_verdict(tmp_path
 def test_a_run_stored_with_the_withdrawn_figures_opens_and_does_not_quote_them(tmp_path):
     write_run(tmp_path, [candidate("a")], validation=OLD_VALIDATION)
     table = read_table(tmp_path / "candidates.parquet", "candidates")
-    write_table(tmp_path / "candidates.parquet", "candidates", table.drop(columns="p_stable"))
+    write_table(tmp_path / "candidates.parquet", "candidates", table.drop(columns=LATER_COLUMNS))
+    summary = pd.read_csv(tmp_path / "summary.csv")
+    summary.drop(columns=["new_compounds", "target_compounds"]).to_csv(tmp_path / "summary.csv")
     results = Results.read(tmp_path)
+    assert told(shortlist(results, "Li-Ti-O", {})[0]).startswith("Graded substitution. 0.050 eV")
     assert results.provenance.validation == OLD_VALIDATION
     for text in closing_text(tmp_path), page_text(results, tmp_path).partition("<footer>")[0]:
         assert "not validated" in text
@@ -115,7 +153,7 @@ def test_a_run_stored_with_the_withdrawn_figures_opens_and_does_not_quote_them(t
 
 def test_the_hull_distance_is_given_as_it_is(picked):
     rows = [candidate("a", e_above_hull=-0.02)]
-    assert told(picked(rows)["a"]).startswith("0.020 eV/atom below the hull. Not in the")
+    assert "finds too. 0.020 eV/atom below the references' hull. Built" in told(picked(rows)["a"])
     assert "Phonons were not computed" in told(picked(rows)["a"])
     assert "not validated" in told(picked(rows, validation=None)["a"])
     assert "missing competing phase" in told(picked([candidate("a", e_above_hull=-0.3)])["a"], True)

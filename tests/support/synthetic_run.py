@@ -15,6 +15,7 @@ from himatgen.report.provenance import Basis, Provenance
 from himatgen.report.results import KEY, Results
 from himatgen.screening import predict
 from himatgen.screening.accuracy import Validation, error_lines
+from himatgen.screening.priority import category
 from himatgen.storage import write_csv, write_json, write_jsonl, write_table
 from toy import POTENTIAL
 
@@ -68,6 +69,21 @@ def candidate(name, task="Li-Ti-O", method="himatgen", replicate=1, **fields):
         "decomposition": "0.750 Li2TiO3 + 0.250 TiO2",
         "cif": "structures/one.cif",
     } | fields
+
+
+def _placed(row):
+    """Unless the row says otherwise, no find lowers the hull beside it."""
+    if row["status"] != "ok":
+        return row
+    joint = row.get("e_above_joint_hull", max(0.0, row["e_above_hull"]))
+    return {
+        "e_above_joint_hull": joint,
+        "e_above_own_hull": joint,
+        "description": f"CaTiO3 type ({row['nearest_known']})",
+        "category": category(
+            row["novelty"], *map(row.get, ("charge_balanced", "e_above_known_form"))
+        ),
+    } | row
 
 
 def invalid(name, reason="Two atoms overlap.", **fields):
@@ -143,7 +159,7 @@ def write_run(
 ):
     """`methods` gives each method's columns in the summary; `text` is all that any agent says."""
     columns = candidates.COLUMNS | predict.CONDITION_COLUMNS | predict.columns(BUILT_IN)
-    table = pd.DataFrame(rows, columns=list(columns)).astype(columns)
+    table = pd.DataFrame(map(_placed, rows), columns=list(columns)).astype(columns)
     write_table(folder / "candidates.parquet", "candidates", table)
     write_csv(folder / "candidates.csv", table)
     (folder / "structures").mkdir(exist_ok=True)
@@ -163,6 +179,7 @@ def write_run(
         for threshold in thresholds:
             sun = counts.stable_unique_novel(own, threshold)
             found = {"threshold": threshold, "proposed": len(counts.proposed(own)), "sun": len(sun)}
+            found["new_compounds"] = len(counts.new_compounds(own, threshold))
             found["su"] = len(counts.stable_unique(own, threshold))
             found["distinct_sun"] = len(counts.distinct(sun)) if whole else None
             if task in tasks and tasks[task].conditions:

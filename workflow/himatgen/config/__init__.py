@@ -64,6 +64,7 @@ class Config(Record):
     potential: PotentialConfig = "sevennet-l3i5"
     references: ReferencesConfig = ReferencesConfig()
     knowledge: KnowledgeConfig = KnowledgeConfig()
+    reported_formulas: Text | None = None
     predictors: tuple[PredictorConfig, ...] = ()
     relaxation_budget: Integer = Field(150, ge=1, le=100_000)
     thresholds: Entries[Annotated[Number, Field(ge=0, le=1)]] = (0.10, 0.20)

@@ -10,10 +10,13 @@ from himatgen.agents.usage import Usage
 from himatgen.config.quantities import BUILT_IN
 from himatgen.crystals.cell import Cell
 from himatgen.crystals.io.write import cif_text
+from himatgen.references.collection import Collection
 from himatgen.report.layout import Layout
+from himatgen.report.reported import reported
 from himatgen.screening import predict
 from himatgen.screening.candidate import Candidate, read_candidates
 from himatgen.screening.imports import file_stem
+from himatgen.screening.joint_hull import JointHull
 from himatgen.screening.relaxed_references import RelaxedReferences
 from himatgen.storage import StrPath, read_json, write_csv, write_table, write_text
 
@@ -27,12 +30,22 @@ COLUMNS = {
     "status": "string",
     "reason": "string",
     "e_above_hull": "float64",
+    "e_above_joint_hull": "float64",
     "p_stable": "float64",
+    "category": "string",
+    "description": "string",
+    "charge_balanced": "boolean",
+    "reported": "string",
     "duplicate_of": "string",
     "reference_match": "string",
     "novelty": "string",
     "nearest_known": "string",
     "nearest_distance": "float64",
+    "parent": "string",
+    "parent_formula": "string",
+    "best_known_form": "string",
+    "e_above_known_form": "float64",
+    "e_above_own_hull": "float64",
     "space_group": "string",
     "space_group_number": "Int64",
     "phonon_stable": "boolean",
@@ -82,6 +95,14 @@ def run_candidates(layout: Layout, parquet: StrPath, csv: StrPath) -> list[Path]
     """Returns the CIFs that it wrote. Their folders may hold the user's own files too."""
     cifs = _Cifs()
     judged = {s: RelaxedReferences.read(layout.references("screening", s)) for s in layout.scopes}
+    verdicts = {t: read_candidates(layout.verdicts(t)) for t in layout.trajectories}
+    everything = [row for own in verdicts.values() for row in own]
+    energies = {name: item for scope in judged.values() for name, item in scope.energies.items()}
+    joint = JointHull(energies, everything)
+    collections = (Collection.read(layout.collection("screening", s)) for s in layout.scopes)
+    on_record = reported(
+        (str(x.formula) for x in everything if x.relaxed), collections, layout.config
+    )
     rows = []
     for trajectory in layout.trajectories:
         references = judged[trajectory.scope]
@@ -93,8 +114,11 @@ def run_candidates(layout: Layout, parquet: StrPath, csv: StrPath) -> list[Path]
         for path in layout.stage_files(trajectory, "usage.json")[-1:]:
             context |= read_json(path, "usage", Usage).model_dump(include={"backend", "model"})
         predicted = predict.read_predictions(layout.predictions(trajectory))
-        for row in read_candidates(layout.verdicts(trajectory)):
+        for row in verdicts[trajectory]:
             properties = predicted[row.candidate_id].row() if row.relaxed else {}
+            if row.status == "ok":
+                properties["e_above_joint_hull"] = joint.distance(row.candidate_id)
+            properties["reported"] = on_record.get(str(row.formula))
             rows.append(properties | _row(row, references, cifs) | context)
     quantities = [*BUILT_IN, *(own.quantity().column for own in layout.config.predictors)]
     columns = COLUMNS | predict.CONDITION_COLUMNS | predict.columns(quantities)

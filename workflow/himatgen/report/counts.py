@@ -1,8 +1,9 @@
-"""What counts as proposed, SU and SUN. Only here does a threshold meet a candidate."""
+"""What counts as a new compound, SU and SUN. Only here does a threshold meet a candidate."""
 
 import pandas as pd
 
 from himatgen.report.layout import Trajectory
+from himatgen.screening.priority import NEW_GRADES
 
 
 def of_trajectory(table: pd.DataFrame, trajectory: Trajectory) -> pd.DataFrame:
@@ -21,6 +22,12 @@ def no_verdict(table: pd.DataFrame, causes: int = 3) -> list[str]:
     reasons = table.reason[table.status == "unreliable"].value_counts().head(causes)
     lines = [f"No verdict: {kinds}.", *(f"{n} unreliable: {why}" for why, n in reasons.items())]
     return lines if kinds else []
+
+
+def new_compounds(table: pd.DataFrame, threshold: float) -> pd.DataFrame:
+    """The first qualifying row of each formula, on the joint hull of each trajectory alone."""
+    new = table[table.novelty.isin(NEW_GRADES) & (table.e_above_own_hull <= threshold)]
+    return new.drop_duplicates([*Trajectory._fields, "formula"])
 
 
 def stable_unique(table: pd.DataFrame, threshold: float) -> pd.DataFrame:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from himatgen.config.quantities import BUILT_IN, Quantity
 from himatgen.config.tasks.task import Condition
+from himatgen.report.candidates import COLUMNS as CANDIDATE_COLUMNS
 from himatgen.report.layout import ANY, Trajectory
 from himatgen.report.lineage import Lineage, read_lineages
 from himatgen.report.provenance import Provenance
@@ -36,6 +37,12 @@ def _scoped(table: pd.DataFrame) -> pd.DataFrame:
     return table.assign(scope=pd.array(scopes, dtype="string"))
 
 
+def _completed(table: pd.DataFrame, columns: dict[str, str]) -> pd.DataFrame:
+    """What an earlier release did not store counts as not evaluated."""
+    absent = {name: kind for name, kind in columns.items() if name not in table}
+    return table.reindex(columns=[*table.columns, *absent]).astype(absent)
+
+
 @dataclass(frozen=True)
 class Results:
     """Both tables have a column `scope` beside their stored ones."""
@@ -56,11 +63,9 @@ class Results:
         )
         provenance = read_json(Path(folder, "provenance.json"), "provenance", Provenance)
         candidates = read_table(Path(folder, "candidates.parquet"), "candidates")
-        if "p_stable" not in candidates:  # as release 0.3.0 stored it
-            candidates["p_stable"] = float("nan")
         return cls(
-            _scoped(candidates),
-            _scoped(summary),
+            _scoped(_completed(candidates, CANDIDATE_COLUMNS)),
+            _scoped(_completed(summary, COLUMNS)),
             provenance,
             read_lineages(Path(folder, "lineage.jsonl")) if provenance.agents else {},
         )

@@ -9,22 +9,19 @@ import pandas as pd
 from himatgen.report import counts
 from himatgen.report.layout import Trajectory
 from himatgen.report.results import KEY, Results
+from himatgen.screening.priority import category, merit
 
 LENGTH = 10
 # Duplicates are merged within a trajectory only. Across them, a copy is told by this energy
 # difference, at equal formula and space group.
 COPY_EV_PER_ATOM = 0.003
 TOO_GOOD_EV_PER_ATOM = -0.10
-GRADES = {
-    "new_framework": "No structure type in the collection matches it; the nearest is {}.",
-    "substitution": "Not in the collection, but of the same structure type or lattice as {}.",
-    "unmatched": "Matches no reference; the nearest is {}. This collection is too small to tell "
-    "whether its structure type is new.",
-    "ordering": "Only another arrangement of similar elements on the known {}.",
-    "distortion": "Only a distortion of the known {}.",
-    "known": "Known, as {}.",
+HEADINGS = {
+    "compound": "New compounds",
+    "polymorph": "New forms of known formulas",
+    "unbalanced": "Set apart, as their charges do not balance",
 }
-VARIANTS = ("ordering", "distortion")
+FOLDED_SHOWN = 4
 DEFECT_TOOLS = {"order_sites", "remove_sites", "add_site", "swap_sites", "substitute_sites"}
 
 
@@ -35,13 +32,40 @@ class Reason(NamedTuple):
 
 class ShortlistEntry(NamedTuple):
     row: Any  # of `candidates`
-    reserve: bool  # only fills a place that no distinct, sound structure takes
+    reserve: bool  # only fills a place that no sound structure takes
     reasons: list[Reason]
 
 
-def hits(results: Results, scope: str, threshold: float) -> pd.DataFrame:
+def _categorised(results: Results, scope: str) -> pd.DataFrame:
+    """A run of release 0.3.0 has no joint hull, and is listed by its grades alone."""
+    table = results.in_scope(scope)
+    by_grade = table.novelty.map(lambda grade: category(grade, None, None), na_action="ignore")
+    return table.assign(category=table.category.fillna(by_grade.astype("string")))
+
+
+def _height(table: pd.DataFrame) -> "pd.Series[float]":
+    return table.e_above_joint_hull.fillna(table.e_above_hull.clip(lower=0))
+
+
+def hits(results: Results, scope: str, threshold: float, kind: str = "compound") -> pd.DataFrame:
+    """The groups of one category that meet the task's conditions, near the run's joint hull."""
     count = counts.target if results.conditions(scope) else counts.stable_unique_novel
-    return count(results.in_scope(scope), threshold)
+    found = count(_categorised(results, scope), threshold)
+    return found[(found.category == kind) & (_height(found) <= threshold)]
+
+
+def folded(results: Results, scope: str) -> dict[str, str]:
+    """For each parent's formula, the derivatives that would count as SUN; the most first."""
+    sun = counts.stable_unique_novel(results.in_scope(scope), results.goal(scope))
+    rows = sun[sun.category == "derivative"].sort_values(["e_above_hull", "candidate_id"])
+    found = {}
+    for parent, own in sorted(rows.groupby("parent_formula"), key=lambda group: -len(group[1])):
+        grades = own.novelty.str.replace("_", " ").value_counts().sort_index()
+        kinds = ", ".join(f"{n} {grade}{'s' * (n > 1)}" for grade, n in grades.items())
+        names = list(own.formula.unique())
+        more = " and others" * (len(names) > FOLDED_SHOWN)
+        found[str(parent)] = f"{kinds} ({', '.join(names[:FOLDED_SHOWN])}{more})"
+    return found
 
 
 def _copies(row: Any, namesakes: pd.DataFrame) -> pd.DataFrame:
@@ -55,11 +79,31 @@ def chance_text(p_stable: float) -> str:
     return ">0.99" if p_stable > 0.99 else "<0.01" if p_stable < 0.01 else f"{p_stable:.2f}"
 
 
+def _offset(distance: float) -> str:
+    return f"{abs(distance):.3f} eV/atom {'below' if distance < 0 else 'above'}"
+
+
+def identity(row: Any) -> list[Reason]:
+    """What it is, in a chemist's words."""
+    grade = f"Graded {row.novelty.replace('_', ' ')}"
+    found = [Reason(f"{grade if pd.isna(row.description) else row.description}.")]
+    if pd.notna(row.best_known_form):
+        best = f"the best known form, {row.best_known_form}"
+        found.append(Reason(f"{_offset(row.e_above_known_form)} {best}."))
+    if pd.notna(row.reported):
+        found.append(Reason(f"Formula reported in {row.reported}."))
+    if pd.notna(row.charge_balanced) and not row.charge_balanced:
+        found.append(Reason("No usual oxidation states balance it, so distrust its energy.", True))
+    return found
+
+
 def _stability(results: Results, row: Any) -> list[Reason]:
-    distance = row.e_above_hull
-    side = "below" if distance < 0 else "above"
+    distance, joint = row.e_above_hull, row.e_above_joint_hull
     caveat = "" if results.provenance.measured else ", by a potential that is not validated"
-    found = [Reason(f"{abs(distance):.3f} eV/atom {side} the hull{caveat}.")]
+    found = [Reason(f"{_offset(distance)} the references' hull{caveat}.")]
+    if pd.notna(joint):
+        place = _offset(joint) if round(joint, 3) else "On"
+        found.insert(0, Reason(f"{place} the joint hull, which holds this run's finds too."))
     if pd.notna(row.p_stable):
         within = f"within {results.stability_goal(row.scope):g} eV/atom of the hull"
         text = f"The chance that DFT puts it {within} is {chance_text(row.p_stable)}."
@@ -126,46 +170,58 @@ def _conditions(results: Results, row: Any) -> list[Reason]:
 
 def _judged(
     results: Results, row: Any, namesakes: pd.DataFrame, formulas: Mapping[str, str]
-) -> tuple[int, ShortlistEntry]:
+) -> ShortlistEntry:
     copies = _copies(row, namesakes)
     phonons = _phonons(row, copies)
-    nearest = "a reference" if pd.isna(row.nearest_known) else row.nearest_known
-    grade = Reason(GRADES[row.novelty].format(_named(nearest, formulas)), row.novelty in VARIANTS)
-    reasons = [*_stability(results, row), grade, *_origin(results, row, formulas)]
+    reasons = [*identity(row), *_stability(results, row), *_origin(results, row, formulas)]
     reasons += [phonons, *_conditions(results, row)]
-    if len(known := copies[copies.novelty == "known"]):
-        reasons.append(Reason(f"Its likely copy {known.candidate_id.min()} is known.", True))
+    if len(old := copies[copies.novelty.isin(["known", "defect", "solid_solution"])]):
+        name, grade = min(zip(old.candidate_id, old.novelty.str.replace("_", " "), strict=True))
+        reasons.append(Reason(f"Its likely copy {name} is graded {grade}.", True))
     if pd.notna(row.second_e_above_hull):
         reasons.append(
             Reason(f"The second potential gives {row.second_e_above_hull:+.3f} eV/atom.")
         )
     if found := len(copies.drop_duplicates(KEY)):
         reasons.append(Reason(f"Other trajectories with a likely copy: {found}."))
-    tier = 2 if phonons.against or len(known) else 1 if grade.against else 0
-    return tier, ShortlistEntry(row, tier > 0, reasons)
+    return ShortlistEntry(row, phonons.against or bool(len(old)), reasons)
 
 
-def shortlist(results: Results, scope: str, formulas: Mapping[str, str]) -> list[ShortlistEntry]:
-    """The best SUN structure of each formula, within the stability goal.
+def shortlist(
+    results: Results, scope: str, formulas: Mapping[str, str], kind: str = "compound"
+) -> list[ShortlistEntry]:
+    """The best structure of each formula in one category, within the stability goal.
 
-    Distinct structures come first, then orderings and distortions, then the phonon-unstable and
-    those with a known copy. Within each, those that meet the conditions across their intervals come
-    first, then the lowest. No other reason, `p_stable` included, changes a rank. A new framework
-    keeps a place beside a lower one of its formula. `formulas` names the references.
+    Those that meet the conditions across their intervals come first, and then `merit` decides.
+    Reserves come last. `formulas` names the references.
     """
-    table = results.in_scope(scope)
+    table, derivatives = results.in_scope(scope), folded(results, scope)
     by_formula = table[table.status == "ok"].groupby("formula")
-    pool = hits(results, scope, results.goal(scope))
-    sure = pool.meets_across_intervals.fillna(False)
-    pool = pool.assign(unsure=~sure).sort_values(["unsure", "e_above_hull", "candidate_id"])
-    best: dict[tuple[str, bool], tuple[int, int, ShortlistEntry]] = {}
-    for rank, row in enumerate(pool.itertuples(index=False)):
-        place = (str(row.formula), str(row.novelty) == "new_framework")
-        if place in best and best[place][0] == 0:
-            continue
-        tier, pick = _judged(results, row, by_formula.get_group(row.formula), formulas)
-        if place not in best or tier < best[place][0]:
-            best[place] = (tier, rank, pick)
-        if sum(entry[0] == 0 for entry in best.values()) == LENGTH:
-            break
-    return [pick for *_, pick in sorted(best.values(), key=lambda entry: entry[:2])[:LENGTH]]
+    pool = hits(results, scope, results.goal(scope), kind)
+    pool = pool.assign(height=_height(pool), unsure=~pool.meets_across_intervals.fillna(False))
+
+    def rank(row: Any) -> tuple[bool, tuple[float, ...], str]:
+        chance = None if pd.isna(row.p_stable) else row.p_stable
+        return row.unsure, merit(row.height, chance, row.e_above_hull), row.candidate_id
+
+    sound: dict[Any, ShortlistEntry] = {}
+    reserves: dict[Any, ShortlistEntry] = {}
+    for row in sorted(pool.itertuples(index=False), key=rank):
+        if row.formula not in sound and len(sound) < LENGTH:
+            pick = _judged(results, row, by_formula.get_group(row.formula), formulas)
+            if own := derivatives.get(str(row.formula)):
+                pick.reasons.append(Reason(f"Folded under it: {own}."))
+            (reserves if pick.reserve else sound).setdefault(row.formula, pick)
+    return [*sound.values(), *(x for name, x in reserves.items() if name not in sound)][:LENGTH]
+
+
+class Lists(NamedTuple):
+    picks: dict[str, list[ShortlistEntry]]  # by category, as in HEADINGS
+    folded: dict[str, str]  # the derivatives of parents that are on no list
+
+
+def lists(results: Results, scope: str, formulas: Mapping[str, str]) -> Lists:
+    picks = {kind: shortlist(results, scope, formulas, kind) for kind in HEADINGS}
+    listed = {pick.row.formula for own in picks.values() for pick in own}
+    rest = [item for item in folded(results, scope).items() if item[0] not in listed]
+    return Lists(picks, dict(rest[:LENGTH]))

@@ -21,6 +21,7 @@ COLUMNS = {
     "backend": "string",
     "model": "string",
     "researchers": "Int64",
+    "new_compounds": "Int64",
     "proposed": "Int64",
     "su": "Int64",
     "sun": "Int64",
@@ -36,6 +37,7 @@ COLUMNS = {
     "potential_bias_ev_per_atom": "float64",
     "potential_precision": "float64",
     "collection": "string",
+    "target_compounds": "Int64",
     "target_sun_formulas": "Int64",
     "target_sun_across_intervals": "Int64",
     **cost.COLUMNS,
@@ -48,6 +50,7 @@ def _counts(table: pd.DataFrame, threshold: float, whole: bool) -> dict[str, Any
     distinct = len(counts.distinct(sun)) if whole else None
     return {
         "threshold": threshold,
+        "new_compounds": len(counts.new_compounds(table, threshold)),
         "proposed": len(counts.proposed(table)),
         "su": len(counts.stable_unique(table, threshold)),
         "sun": len(sun),
@@ -61,7 +64,9 @@ def _targets(table: pd.DataFrame, threshold: float, task: Task | None) -> dict[s
         return {}
     hits = counts.target(table, threshold)
     sure = counts.target(table, threshold, "meets_across_intervals")
+    meeting = table[table.meets_conditions.fillna(False)]
     return {
+        "target_compounds": len(counts.new_compounds(meeting, threshold)),
         "target_sun": len(hits),
         "target_sun_formulas": hits.formula.nunique(),
         "target_sun_across_intervals": len(sure),

@@ -1,34 +1,47 @@
 """The text that closes a run: the counts, the best candidates, their caveats and their place."""
 
+from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 
 import pandas as pd
 
 from himatgen.report import cost
 from himatgen.report.counts import no_verdict
-from himatgen.report.results import Results
-from himatgen.report.shortlist import chance_text, shortlist
+from himatgen.report.results import KEY, Results
+from himatgen.report.shortlist import HEADINGS, ShortlistEntry, chance_text, identity, lists
 
 INDENT = "\n              "
 FIGURES = "  figures/         counts, costs, hulls and lineage, as PDF, PNG and CSV"
-COUNTS = ["task", "method", "replicate", "threshold", "proposed", "su", "sun", "distinct_sun"]
-BEST = ["formula", "space_group", "e_above_hull", "p_stable", "novelty", "phonon_stable"]
+COUNTS = [*KEY, "threshold", "new_compounds", "proposed", "su", "sun", "distinct_sun"]
+TARGETS = ["target_compounds", "target_sun"]
+BEST = ["formula", "space_group", "e_above_joint_hull", "e_above_hull", "p_stable", "novelty"]
+APART = 3  # entries of each list but the first
 
 
 def _table(table: pd.DataFrame) -> list[str]:
     return [table.round(3).astype(object).fillna("-").to_string(index=False), ""]
 
 
-def _shortlist(results: Results, scope: str) -> list[str]:
-    conditions = results.conditions(scope)
-    rows = pd.DataFrame([pick.row for pick in shortlist(results, scope, {})])
-    met = f", predicted to meet {' and '.join(map(str, conditions))}" if conditions else ""
-    heading = f"Shortlist for {scope}, within {results.goal(scope):g} eV/atom{met}:"
-    if rows.empty:
-        return [heading, "none", ""]
+def _entries(picks: Sequence[ShortlistEntry], columns: list[str]) -> list[str]:
+    rows = pd.DataFrame([pick.row for pick in picks])
     rows["p_stable"] = rows.p_stable.map(chance_text, na_action="ignore")
-    columns = [*BEST, *(condition.quantity.column for condition in conditions), "candidate_id"]
-    return [heading, *_table(rows[columns])]
+    head, *body = _table(rows[columns])[0].splitlines()
+    words = ("    " + " ".join(reason.text for reason in identity(pick.row)) for pick in picks)
+    return [head, *chain.from_iterable(zip(body, words, strict=True)), ""]
+
+
+def _shortlist(results: Results, scope: str) -> list[str]:
+    conditions, (picks, folded) = results.conditions(scope), lists(results, scope, {})
+    met = f", predicted to meet {' and '.join(map(str, conditions))}" if conditions else ""
+    within = f"within {results.goal(scope):g} eV/atom of the joint hull"
+    columns = [*BEST, "phonon_stable", *(x.quantity.column for x in conditions), "candidate_id"]
+    lines = [f"Shortlist for {scope}: new compounds {within}{met}:"]
+    lines += _entries(new, columns) if (new := picks.pop("compound")) else ["none", ""]
+    for kind, own in picks.items():
+        lines += [f"{HEADINGS[kind]}:", *_entries(own[:APART], columns)] if own else []
+    lines += [f"Folded under {parent}: {text}." for parent, text in folded.items()]
+    return [*lines, ""] if folded else lines
 
 
 def _basis(results: Results) -> list[str]:
@@ -52,7 +65,7 @@ def _basis(results: Results) -> list[str]:
 def closing_text(folder: Path) -> str:
     results = Results.read(folder)
     summary, table, provenance = results.summary, results.candidates, results.provenance
-    counts = summary[[*COUNTS, "target_sun"] if summary.target_sun.notna().any() else COUNTS]
+    counts = summary[[*COUNTS, *TARGETS] if summary.target_sun.notna().any() else COUNTS]
     lines = ["", *_table(counts)]
     for scope in provenance.screening:
         lines += _shortlist(results, scope)
@@ -62,7 +75,8 @@ def closing_text(folder: Path) -> str:
         [
             *lines,
             *_basis(results),
-            "SUN is a screening label against these references. It confirms nothing.",
+            "The joint hull holds the references and the finds. New and SUN are screening labels",
+            "against these references. They confirm nothing.",
             "",
             f"Results are in {folder.resolve()}",
             "  report.html      the shortlist, and every candidate in 3D; start here",

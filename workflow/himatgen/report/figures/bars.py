@@ -16,7 +16,8 @@ from himatgen.report.results import Results, title
 BAR_INCHES = 0.4
 MAX_INCHES = 13.0
 TERMS = (
-    "SU: stable and unique. SUN: and not known. Distinct: and no mere ordering or distortion. "
+    "New compounds: formulas near the joint hull that are no known structure or derivative. "
+    "SU: stable and unique. SUN: and not known. Distinct: and no derivative. "
     "Target: and predicted to meet the task's conditions."
 )
 

@@ -24,14 +24,13 @@ PAPER_NOTE = (
     " Stars are the paper's figures (arXiv:2609.16466), not ours: one run, with another potential "
     "(MACE), another model (GPT-5.6 Terra), and its own references and budget."
 )
-DISTINCT_NOTE = "Distinct SUN leaves out mere orderings and distortions of known structures."
+DISTINCT_NOTE = "Distinct SUN leaves out orderings, distortions, defects and solid solutions."
 
 
 def _found(table: pd.DataFrame, threshold: float) -> dict[str, pd.DataFrame]:
     sun = counts.stable_unique_novel(table, threshold)
-    return dict(
-        zip(YIELDS, (sun, counts.distinct(sun), counts.target(table, threshold)), strict=True)
-    )
+    found = counts.new_compounds(table, threshold), sun, counts.distinct(sun)
+    return dict(zip(YIELDS, (*found, counts.target(table, threshold)), strict=True))
 
 
 def _curves(
@@ -122,6 +121,7 @@ def _first_paid(results: Results, threshold: float) -> dict[str, dict[Trajectory
     ]
     # With the groups dissolved, the counts keep every member that qualifies.
     members = table.assign(spent=spent, group=table.duplicate_of.fillna(table.candidate_id))
+    members = members.sort_values("spent")
     members["duplicate_of"] = pd.Series(pd.NA, members.index, "string")
     return {
         measure: {
@@ -157,6 +157,7 @@ def against_spending(
     figure.suptitle(f"SUN against the budget spent, at {threshold:g} eV/atom")
     add_legend(figure, _shown(table, styles))
     note = "Charges are ordered by phase, and within a phase by each tool holder's step. "
+    note += "New compounds are judged on the trajectory's final hull. "
     if results.imported & set(table.method):
         note += "An import has no order of spending, and is one point. "
     return Drawing(figure, table.assign(threshold=threshold), note + _note(table))

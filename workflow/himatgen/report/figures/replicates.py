@@ -8,6 +8,7 @@ from scipy.special import stdtrit
 MEASURES = {
     "relaxations": "Relaxations spent",
     "proposed": "Proposed",
+    "new_compounds": "New compounds",
     "su": "SU",
     "sun": "SUN",
     "distinct_sun": "Distinct SUN",
@@ -18,7 +19,7 @@ MEASURES = {
     "output_tokens": "Output tokens",
     "minutes": "Minutes",
 }
-YIELDS = ("sun", "distinct_sun", "target_sun")
+YIELDS = ("new_compounds", "sun", "distinct_sun", "target_sun")
 
 
 def averaged(table: pd.DataFrame, by: Sequence[str], measures: Sequence[str]) -> pd.DataFrame:

@@ -19,19 +19,19 @@ from markupsafe import Markup
 
 from himatgen.agents.usage import Usage
 from himatgen.report.counts import no_verdict
-from himatgen.report.figures.replicates import MEASURES, YIELDS, averaged, interval_note
+from himatgen.report.figures.replicates import MEASURES, averaged, interval_note
 from himatgen.report.layout import Layout
 from himatgen.report.page.known import known_formulas
 from himatgen.report.page.payload import payload
 from himatgen.report.results import NO_MODEL, Results, title
-from himatgen.report.shortlist import hits, shortlist
+from himatgen.report.shortlist import HEADINGS, hits, lists
 from himatgen.storage import StrPath, read_json, write_text
 
 LIBRARIES = ("vendor/tabulator.min.js", "vendor/3Dmol-min.js")
 OWN_SCRIPTS = tuple(f"assets/{name}.js" for name in ("dom", "viewer", "candidate", "table", "main"))
 STYLES = ("vendor/tabulator_simple.min.css", "assets/page.css")
 LICENCES = ("tabulator-tables", "3dmol")
-COUNTED = ("relaxations", "proposed", "su", *YIELDS)
+COUNTED = ("new_compounds", "relaxations", "proposed", "su", "sun", "distinct_sun", "target_sun")
 
 
 def _asset(name: str) -> str:
@@ -44,18 +44,23 @@ def _hashes(texts: Sequence[str]) -> str:
 
 
 def _task(results: Results, scope: str, known: Mapping[str, str]) -> dict[str, Any]:
-    picks = shortlist(results, scope, known)
-    first = [pick.row.candidate_id for pick in picks if not pick.reserve]
-    own = results.in_scope(scope)
+    picks, folded = lists(results, scope, known)
+    first = [pick.row.candidate_id for pick in picks["compound"] if not pick.reserve]
+    own, counted = results.in_scope(scope), results.at(results.goal(scope))
+    new = counted[counted.scope == scope].groupby("method", sort=False).new_compounds.mean()
     return {
         "name": title(scope),
         "conditions": results.conditions(scope),
         "threshold": results.goal(scope),
-        "picks": picks,
+        "new_compounds": new.dropna().to_dict(),
+        "picks": picks["compound"],
+        "apart": {HEADINGS[kind]: own for kind, own in picks.items() if own and kind != "compound"},
+        "shown": [pick.row.candidate_id for own in picks.values() for pick in own],
+        "folded": folded,
         "submitted": len(own),
         "judged": int((own.status == "ok").sum()),
         "no_verdict": no_verdict(own),
-        "hits": {t: len(hits(results, scope, t)) for t in results.thresholds},
+        "hits": {t: hits(results, scope, t).formula.nunique() for t in results.thresholds},
         "trajectories": int((results.trajectories.scope == scope).sum()),
         "command": first and shlex.join(["himatgen", "dft", ".", *first, "--out", "vasp"]),
     }
@@ -85,7 +90,7 @@ def page_text(
 ) -> str:
     names = dict(sorted((known or {}).items()))
     tasks = [_task(results, scope, names) for scope in results.scopes]
-    shortlisted = [pick.row.candidate_id for task in tasks for pick in task["picks"]]
+    shortlisted = [name for task in tasks for name in task["shown"]]
     own = "".join(map(_asset, OWN_SCRIPTS))
     scripts = [*map(_asset, LIBRARIES), f'(() => {{\n"use strict";\n{own}}})();\n']
     styles = list(map(_asset, STYLES))

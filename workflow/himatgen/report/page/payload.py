@@ -12,7 +12,7 @@ import pandas as pd
 from himatgen.report import counts
 from himatgen.report.layout import Trajectory
 from himatgen.report.results import Results
-from himatgen.report.shortlist import GRADES, chance_text
+from himatgen.report.shortlist import chance_text
 
 MAX_DETAILS = 10_000
 # The browser unpacks only the block that holds the candidate it opens.
@@ -40,7 +40,9 @@ def _views(results: Results) -> dict[str, list[int]]:
     views, table = {}, results.candidates
     for threshold in results.thresholds:
         sun = counts.stable_unique_novel(table, threshold)
-        found = {"sun": ("SUN", sun), "distinct_sun": ("Distinct SUN", counts.distinct(sun))}
+        new = counts.new_compounds(table.sort_values(["e_above_hull", "candidate_id"]), threshold)
+        found = {"new_compounds": ("New compounds", new), "sun": ("SUN", sun)}
+        found["distinct_sun"] = ("Distinct SUN", counts.distinct(sun))
         found["target_sun"] = ("Target SUN", counts.target(table, threshold))
         for measure, (label, rows) in found.items():
             if results.summary[measure].notna().any():
@@ -73,7 +75,6 @@ def payload(
         "goals": {scope: results.stability_goal(scope) for scope in results.scopes},
         "authors": results.authors,
         "known": known,
-        "grades": GRADES,
         "block": BLOCK,
     }
     return {

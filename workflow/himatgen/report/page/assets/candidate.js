@@ -14,14 +14,20 @@ function verdict(row, chain, run) {
   const phonons = { true: "no imaginary mode found", false: element("span.against", "unstable") };
   return [
     ...section("Stability", terms([
-      ["Above the hull", energy(row.e_above_hull)],
+      ["Above the references' hull", energy(row.e_above_hull)],
+      ["Above the joint hull", energy(row.e_above_joint_hull)],
+      [`Above the best known form, ${row.best_known_form}`, energy(row.e_above_known_form)],
+      ["Charges", { true: "balance", false: element("span.against", "do not balance") }[row.charge_balanced]],
       [`Chance that DFT puts it within ${run.goals[row.scope]} eV/atom`, row.chance],
       ["Formation energy", energy(row.formation_energy_ev_per_atom)],
       ["Decomposition products", products],
       ["Duplicate of", row.duplicate_of && link(row.duplicate_of, row.duplicate_of)],
     ])),
     ...section("Novelty", terms([
-      ["Grade", `${words(row.novelty)}. ${run.grades[row.novelty].split("{}").join(nearest)}`],
+      ["Grade", words(row.novelty)],
+      ["What it is", row.description],
+      ["Derives from", row.parent && (run.rows.some((other) => other.candidate_id === row.parent) ? link(row.parent, row.parent) : row.parent)],
+      ["Formula reported in", row.reported],
       ["Nearest known structure", row.nearest_known && nearest],
       ["Distance in geometry", row.nearest_distance],
       ["Built from", chain.length ? `${named(chain[0].origin, run)}; revisions: ${chain.length}` : null],
