@@ -1,13 +1,13 @@
 PYTHON ?= python3
 PYTHON312 ?= python3.12
 CORES ?= 2
-# A folder with mp_structures.parquet and generated_crystals.parquet, for the long checks.
+# A folder with mp_structures.parquet, wbm.parquet and generated_crystals.parquet.
 DATA ?= ../shared/data
 BIN := .venv/bin
 TABLE = "$(DATA)/mp_structures.parquet"
 GPU := $(shell nvidia-smi -L 2>/dev/null | grep -c '^GPU')
 
-.PHONY: demo test test-llm test-slurm test-install pins test-long test-torchsim lint format bench bench-agents bench-references bench-report bench-screening validate vendor
+.PHONY: demo test test-llm test-slurm test-install pins test-long test-torchsim lint format bench bench-commands bench-scale bench-relaxation bench-agents bench-references bench-report bench-screening validate vendor
 
 demo: .venv/installed
 	$(BIN)/himatgen run --cores $(CORES)
@@ -47,7 +47,20 @@ format: .venv/installed-dev
 	$(BIN)/ruff format .
 	$(BIN)/snakefmt Snakefile rules
 
-bench: .venv/installed-dev $(if $(filter-out 0,$(GPU)),.venv-torchsim/installed)
+bench: bench-commands bench-scale bench-relaxation
+
+# Release 0.3.0, which the benchmarks run beside this one.
+.release:
+	mkdir $@ && git archive 53008b7 | tar -x -C $@
+
+bench-commands: .venv/installed-dev .release
+	$(BIN)/python benchmarks/commands.py $(TABLE) --baseline .release
+
+bench-scale: .venv/installed-dev .release
+	$(BIN)/python benchmarks/screening_scale.py $(TABLE) --baseline .release \
+		--generated "$(DATA)/generated_crystals.parquet"
+
+bench-relaxation: .venv/installed-dev .venv-mace/installed $(if $(filter-out 0,$(GPU)),.venv-torchsim/installed)
 	$(BIN)/python benchmarks/relaxation.py --workers $(CORES)
 ifneq ($(GPU),0)
 	$(BIN)/python benchmarks/relaxation.py --potential mace-mpa-0 --device cuda --torchsim \
@@ -72,7 +85,8 @@ vendor:
 
 bench-screening: .venv/installed-dev
 	$(BIN)/python benchmarks/recognition.py $(TABLE)
-	$(BIN)/python benchmarks/screening_scale.py $(TABLE) --generated "$(DATA)/generated_crystals.parquet"
+	$(BIN)/python benchmarks/refusals.py $(TABLE)
+	$(BIN)/python benchmarks/derivatives.py $(TABLE)
 
 # OPTIONS go to `himatgen screen`, as in OPTIONS="--potential chgnet".
 validate: .venv/installed

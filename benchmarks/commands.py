@@ -1,17 +1,14 @@
 """Time and memory of whole commands, beside release 0.3.0 and a bare ASE script.
 
-python benchmarks/commands.py TABLE [--rows screen demo search] [--cache FOLDER]
+python benchmarks/commands.py TABLE [--rows screen demo search] [--baseline FOLDER]
 
 Both releases run in this interpreter's environment, each with a cache of its own.
 """
 
 import argparse
-import io
 import json
 import shutil
-import subprocess
 import sys
-import tarfile
 import tempfile
 from pathlib import Path
 from statistics import median
@@ -20,7 +17,6 @@ from process_tree import Usage, measure
 from pymatgen.core import Lattice, Structure
 
 ROOT = Path(__file__).resolve().parents[1]
-RELEASE = "53008b7"
 HIMATGEN = Path(sys.executable).with_name("himatgen")
 REPEATS = 3
 SYSTEMS = [f"{a}-{b}-{c}" for a in ("Ag", "Au") for b in ("In", "Pb") for c in ("Pd", "Pt")]
@@ -112,15 +108,12 @@ def main() -> None:
     parser.add_argument("--rows", nargs="+", default=["screen", "demo", "search"])
     parser.add_argument("--budget", type=int, default=20, help="of the search")
     parser.add_argument("--cache", type=Path, help="start from a copy of this XDG_CACHE_HOME")
-    parser.add_argument("--alone", action="store_true", help="leave the release out")
+    parser.add_argument("--baseline", type=Path, help="a checkout of release 0.3.0")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         versions = [Version("now", ROOT, Path(scratch, "now"))]
-        if not options.alone:
-            archive = subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT)
-            with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-                files.extractall(source := Path(scratch, "source"), filter="data")
-            versions.append(Version("0.3.0", source, Path(scratch, "release")))
+        if options.baseline:
+            versions.append(Version("0.3.0", options.baseline.absolute(), Path(scratch, "release")))
         for version in versions if options.cache else ():
             shutil.copytree(options.cache, version.cache)
         if "screen" in options.rows:

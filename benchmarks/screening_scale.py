@@ -134,19 +134,22 @@ def prepare(args: argparse.Namespace, count: int, folder: Path) -> str:
 
 
 def measured(stage: str, checkout: Path, *folders: Path) -> tuple[float, float]:
-    """Seconds of CPU and peak memory in GB, in a fresh process."""
+    """Seconds and peak memory in GB, in a fresh process."""
     command = [sys.executable, str(HERE / "screening_stage.py"), stage, *map(str, folders)]
-    environment = os.environ | {"PYTHONPATH": str(checkout / "workflow"), "OMP_NUM_THREADS": "1"}
+    environment = os.environ | {
+        "PYTHONPATH": str(checkout.absolute() / "workflow"),
+        "OMP_NUM_THREADS": "1",
+    }
     output = subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True).stdout
-    cpu, peak = map(float, output.split())
-    return cpu, peak
+    seconds, peak = map(float, output.split())
+    return seconds, peak
 
 
 def screened(label: str, checkout: Path, inputs: Path, cache: Path) -> list[Candidate]:
     cold, folders = not cache.exists(), (inputs, inputs / label, cache)
-    cpu, peak = measured("index", checkout, *folders)
+    seconds, peak = measured("index", checkout, *folders)
     if cold:
-        print(f"  {label}: first use of the collection {cpu:.1f} s, {peak:.2f} GB", flush=True)
+        print(f"  {label}: first use of the collection {seconds:.1f} s, {peak:.2f} GB", flush=True)
     costs = {name: measured(name, checkout, *folders) for name in ("hull", "dedup", "novelty")}
     times, peaks = zip(*costs.values(), strict=True)
     parts = ", ".join(f"{name} {cost[0]:.2f}" for name, cost in costs.items())

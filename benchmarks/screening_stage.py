@@ -1,6 +1,6 @@
 """Runs one stage for screening_scale.py, with this release or with 0.3.0, whichever is imported.
 
-It prints the stage's seconds of CPU, without imports, and the process's peak memory in GB.
+It prints the stage's seconds, without imports, and its main process's peak memory in GB.
 """
 
 import sys
@@ -13,6 +13,8 @@ from himatgen.references.collection import Collection
 from himatgen.screening.dedup import run_dedup
 from himatgen.screening.hull_screen import run_hull_screen
 
+CORES = 2
+
 
 def main(stage: str, inputs: Path, out: Path, cache: Path) -> None:
     earlier = find_spec("himatgen.screening.structure_types") is not None
@@ -24,7 +26,7 @@ def main(stage: str, inputs: Path, out: Path, cache: Path) -> None:
             else ("novelty.structure_types", "novelty.verdict")
         )
     )
-    start, energies = time.process_time(), inputs / "energies"
+    start, energies = time.monotonic(), inputs / "energies"
     if stage == "hull":
         run_hull_screen([inputs / "relaxed"], energies, out / "hull")
     elif stage == "dedup":
@@ -32,13 +34,13 @@ def main(stage: str, inputs: Path, out: Path, cache: Path) -> None:
     else:
         known = inputs / "collection" if earlier else Collection.read(inputs / "collection")
         if stage == "index":
-            types.run_structure_types(known, cache, 1, out / "types")
+            types.run_structure_types(known, cache, CORES, out / "types")
         else:
-            where = out / "types" if earlier else cache
-            verdicts.run_novelty(out / "dedup", known, [energies], where, out / "novelty")
+            where, cores = (out / "types", []) if earlier else (cache, [CORES])
+            verdicts.run_novelty(out / "dedup", known, [energies], where, out / "novelty", *cores)
     # Unlike getrusage's figure, this one is not inherited from the parent.
     peak_kb = Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]
-    print(time.process_time() - start, int(peak_kb) * 1024 / 1e9)
+    print(time.monotonic() - start, int(peak_kb) * 1024 / 1e9)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,3 @@
-from himatgen.report.reported import record_files
-from himatgen.runtime.records import content_of
-
-
 rule candidates:
     """One table of all submitted structures, with their CIFs and their competing phases'."""
     input:
@@ -23,7 +19,7 @@ rule candidates:
     resources:
         **JOBS.step(mem_mb=4000, minutes=30),
     params:
-        reported=lambda _: [content_of(path) for path in record_files(CONFIG)],
+        reported=lambda _: PLAN.reported_sources,
     script:
         "../scripts/candidates.py"
 

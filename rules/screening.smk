@@ -138,8 +138,9 @@ rule novelty:
         f"{TRAJECTORY_LOGS}/novelty.log",
     conda:
         CORE_ENV
+    threads: JOBS.workers
     resources:
-        **JOBS.step(mem_mb=4000, minutes=60),
+        **JOBS.indexing(),
     script:
         "../scripts/novelty.py"
 

@@ -8,4 +8,5 @@ with logged(snakemake) as plan:
         [snakemake.input.references, snakemake.input.namesakes],
         plan.config.compute.cache_folder,
         snakemake.output.candidates,
+        snakemake.threads,
     )

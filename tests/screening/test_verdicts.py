@@ -14,6 +14,7 @@ from himatgen.screening.candidate import Candidate, Submission
 from himatgen.screening.dedup import dedup
 from himatgen.screening.hull import HullPosition
 from himatgen.screening.hull_screen import hull_screen
+from himatgen.screening.novelty import verdict
 from himatgen.screening.novelty.grade import Grader
 from himatgen.screening.novelty.verdict import KnownStructures, novelty
 from himatgen.screening.relax import with_relaxation
@@ -160,6 +161,18 @@ def test_references_are_matched_as_given_and_as_relaxed():
 def test_an_ordering_of_a_disordered_reference_is_known():
     alloy = cubic(4.1, [{"Li": 0.5, "Al": 0.5}] * 4)
     assert judged([row("a", cubic(4.1, LAYERED))], {"alloy": alloy})["a"].reference_match == "alloy"
+
+
+def test_several_processes_give_the_verdicts_of_one(monkeypatch, tmp_path):
+    monkeypatch.setattr(verdict, "GROUPS_IN_A_RUN", 1)
+    rows = [row(f"c{n}", stretched(factor)) for n, factor in enumerate([1, 1.02, 1.6, 2.1])]
+    rows.append(row("ternary", stretched(1, ["Li", "V", "Al", "Al"])))
+    alone = judged(rows, {"known": stretched(1)})
+    listed = [Reference.from_structure("known", stretched(1))]
+    collection = Collection.of("test", "file", [["Al", "Li", "V"]], listed)
+    shared = verdict._in_processes(dedup(rows), 2, collection, {}, tmp_path)
+    assert shared == list(alone.values())
+    assert {"known", "unmatched"} <= {item.novelty for item in shared}
 
 
 def test_what_counts_as_proposed_su_and_sun():

@@ -84,7 +84,7 @@ class RecipeBook:
         groups = defaultdict(list)
         for recipe in recipes:
             groups[recipe.target, recipe.formula, recipe.modified].append(recipe)
-        self._targets = [Target(group) for group in groups.values()]
+        self.targets = [Target(group) for group in groups.values()]
 
     def search(self, wanted: Amounts, count: int) -> tuple[list[Recipe], list[tuple[Recipe, str]]]:
         """The exact recipes, and one for each similar target with how that differs.
@@ -93,7 +93,7 @@ class RecipeBook:
         """
         telling = wanted.keys() - {"O"} or {"O"}
         exact, others = [], []
-        for target in self._targets:
+        for target in self.targets:
             if target.fixed and same_composition(target.amounts, wanted):
                 exact += target.recipes
             elif 2 * len(target.elements & telling) >= len(telling):

@@ -69,7 +69,7 @@ def reported(
     made = observed(config.screening_references, set().union(*entries.values()))
     lists = {"COD": cod_keys()}
     if path := config.knowledge.synthesis.path:
-        targets = read_recipes(Path(path).expanduser())._targets
+        targets = read_recipes(Path(path).expanduser()).targets
         lists["the recipes"] = {formula_key(target.amounts) for target in targets if target.fixed}
     if config.reported_formulas:
         lists["your list"] = set(map(formula_key, _own_formulas(config.reported_formulas)))

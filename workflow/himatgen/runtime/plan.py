@@ -21,6 +21,7 @@ from himatgen.references.collection import Collection
 from himatgen.references.load import content_digest, open_collection, source_files
 from himatgen.references.sources import source_named
 from himatgen.report.layout import Layout, Trajectory, folder_names, plain_setting
+from himatgen.report.reported import record_files
 from himatgen.runtime.manifest import check_folder_is_free, read_manifest
 from himatgen.runtime.migration import stored_config
 from himatgen.runtime.records import content_of
@@ -57,6 +58,7 @@ class Plan(Layout):
         for paths in self.imports.values():
             input_files(paths)
         literature.source_files(self.config.knowledge)
+        record_files(self.config)
         for predictor in self.config.predictors:
             if not predictor.file().is_file():
                 raise HimatgenError(f"predictors: there is no file {predictor.path}.")
@@ -135,6 +137,10 @@ class Plan(Layout):
     @cached_property
     def literature_sources(self) -> list[str]:
         return _contents(literature.source_files(self.config.knowledge))
+
+    @cached_property
+    def reported_sources(self) -> list[str]:
+        return _contents(record_files(self.config))
 
     @cached_property
     def predictor_sources(self) -> dict[str, Any]:

@@ -36,7 +36,9 @@ def _anchored(settings: Any, key: str = "") -> Any:
         return {k: _anchored(v, "python" if inside else k) for k, v in settings.items()}
     if isinstance(settings, list):
         return [_anchored(item, key) for item in settings]
-    is_path = key in ("path", "paths", "extra", "cache") or (key == "python" and "/" in settings)
+    is_path = key in ("path", "paths", "extra", "cache", "reported_formulas") or (
+        key == "python" and "/" in settings
+    )
     return _absolute(settings) if is_path and settings else settings
 
 
@@ -52,6 +54,7 @@ def screen_settings(
 ) -> dict[str, Any]:
     config = load_config(read_settings(base) if isinstance(base, Path) else base or {})
     keep = {"thresholds", "relaxation", "audit", "environments", "compute", "predictors"}
+    keep |= {"reported_formulas", "knowledge"}
     settings = config.model_dump(mode="json", include=keep)
     settings["figures"] = figures
     chosen = config.screening_potential

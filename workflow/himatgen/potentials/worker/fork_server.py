@@ -4,6 +4,7 @@ A client sends its three standard descriptors, then a line of JSON with `argv`, 
 `folder` and the `modules` to import first. It is told the process id, then the exit status.
 """
 
+import atexit
 import contextlib
 import gc
 import importlib
@@ -14,6 +15,7 @@ import select
 import signal
 import socket
 import sys
+import threading
 import traceback
 from typing import Any, NoReturn
 
@@ -97,6 +99,9 @@ def _run(streams: list[int], request: dict[str, Any]) -> int:
         traceback.print_exc()
         return 1
     finally:
+        # As at an interpreter's end, so that no pool of processes outlives its job.
+        threading._shutdown()  # type: ignore[attr-defined]
+        atexit._run_exitfuncs()
         with contextlib.suppress(OSError):
             sys.stdout.flush()
             sys.stderr.flush()

@@ -89,7 +89,7 @@ class Jobs:
         return self.step(JOB_MEM_MB, self._model_minutes or START_MINUTES)
 
     def indexing(self) -> Resources:
-        return self.step(JOB_MEM_MB + WORKER_MEM_MB[False] * self.workers, 60)
+        return self.step(3 * JOB_MEM_MB + WORKER_MEM_MB[False] * self.workers, 60)
 
     def relax_references(self) -> Resources:
         def relaxations(wildcards: Any, files: Any) -> float:

@@ -61,25 +61,25 @@ class Grader:
         self, collection: Collection, relaxed: Mapping[str, Cell], index: TypeIndex | None
     ) -> None:
         self._collection, self._whole = collection, index is not None
-        self._known = KnownForms(collection, relaxed, index)
+        self.known = KnownForms(collection, relaxed, index)
         self._disordered = [x for x in collection.listings.values() if not x.ordered]
 
     def distance(self, structure: Structure, reference_id: str) -> float:
         """To the nearer of the reference's forms, as given and as relaxed."""
-        return self._known.ranked(Form(Sites.from_structure(structure)), [reference_id])[0].distance
+        return self.known.ranked(Form(Sites.from_structure(structure)), [reference_id])[0].distance
 
     def grade(self, structure: Structure, starts: Iterable[Structure] = ()) -> Grade:
         """`starts` are the structures that it was built or relaxed from."""
         probe = Form(Sites.from_structure(structure))
         same_formula = self._collection.with_formula(structure.composition.reduced_formula)
-        polymorphs = self._known.ranked(probe, same_formula)[:MAX_POLYMORPHS]
+        polymorphs = self.known.ranked(probe, same_formula)[:MAX_POLYMORPHS]
         if hit := self._distorted(probe, polymorphs):
             return _grade("distortion", hit)
-        solutions = self._known.ranked(probe, self._solid_solutions(structure))
+        solutions = self.known.ranked(probe, self._solid_solutions(structure))
         if hit := self._reordered(probe, sorted(polymorphs + solutions)):
             return _grade("ordering", hit)
 
-        hits = self._known.shortlist(probe, self._collection.within(structure.chemical_system_set))
+        hits = self.known.shortlist(probe, self._collection.within(structure.chemical_system_set))
         nearest = hits[0] if hits else None
         if not self._whole:
             return _grade("unmatched", nearest)
@@ -98,17 +98,17 @@ class Grader:
             start = Form(Sites.from_structure(structure))
             if descends(probe, start):
                 own = self._collection.within(structure.chemical_system_set)
-                if hit := self._of_its_type(start, self._known.shortlist(start, own)):
-                    return self._known.ranked(probe, [hit.key[0]])[0]
+                if hit := self._of_its_type(start, self.known.shortlist(start, own)):
+                    return self.known.ranked(probe, [hit.key[0]])[0]
         return None
 
     def _far_relative(self, probe: Form, tried: list[Hit]) -> Hit | None:
-        hits = (hit for hit in self._known.long_list(probe) if hit not in tried)
-        return next((x for x in hits if _same_type(probe.bare, self._known.form(x.key).bare)), None)
+        hits = (hit for hit in self.known.long_list(probe) if hit not in tried)
+        return next((x for x in hits if _same_type(probe.bare, self.known.form(x.key).bare)), None)
 
     def _distorted(self, probe: Form, hits: list[Hit]) -> Hit | None:
         for hit in hits:
-            known = self._known.form(hit.key)
+            known = self.known.form(hit.key)
             found = overlays(probe.by_element, known.by_element, DISTORTED)
             if any(map(keeps_bonds, found)) or probe.nets & known.nets:
                 return hit
@@ -134,20 +134,20 @@ class Grader:
         if len(set(merged.kinds)) == len(elements):
             return None
         for hit in hits:
-            if any(overlays(merged, self._known.form(hit.key).by_family(elements), SAME_SITES)):
+            if any(overlays(merged, self.known.form(hit.key).by_family(elements), SAME_SITES)):
                 return hit
         return None
 
     def _of_its_type(self, probe: Form, hits: list[Hit]) -> Hit | None:
         for hit in hits:
-            if _same_type(probe.bare, self._known.form(hit.key).bare):
+            if _same_type(probe.bare, self.known.form(hit.key).bare):
                 return hit
         # The reference's reflections fixed those overlays. The candidate's find a few more.
-        return next((x for x in hits if _same_type(self._known.form(x.key).bare, probe.bare)), None)
+        return next((x for x in hits if _same_type(self.known.form(x.key).bare, probe.bare)), None)
 
     def _parent(self, probe: Form) -> Hit | None:
         names = [name for parent, name in self._parents if _same_type(probe.bare, parent.bare)]
-        return min(self._known.ranked(probe, names), default=None)
+        return min(self.known.ranked(probe, names), default=None)
 
     @cached_property
     def _parents(self) -> list[tuple[Form, str]]:
@@ -155,8 +155,8 @@ class Grader:
         found = []
         for name in PARENTS:
             parent = Form(Sites.from_structure(prototype(name).structure()))
-            for hit in self._known.shortlist(parent):
-                if any(overlays(parent.bare, self._known.form(hit.key).bare, SAME_SITES)):
+            for hit in self.known.shortlist(parent):
+                if any(overlays(parent.bare, self.known.form(hit.key).bare, SAME_SITES)):
                     found.append((parent, hit.key[0]))
                     break
         return found

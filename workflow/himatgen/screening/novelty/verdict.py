@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from pymatgen.core import Structure
@@ -20,6 +21,9 @@ from himatgen.screening.novelty.index import stoichiometry
 from himatgen.screening.novelty.structure_types import open_index
 from himatgen.screening.relaxed_references import RelaxedReferences
 from himatgen.storage import StrPath
+
+ROWS_WORTH_A_PROCESS = 250
+GROUPS_IN_A_RUN = 50
 
 
 class KnownStructures:
@@ -77,17 +81,41 @@ def _turn(row: Candidate) -> tuple[int, str, bool, str]:
     return kind, str(row.formula), bool(row.duplicate_of), row.candidate_id
 
 
-def novelty(rows: Sequence[Candidate], known: KnownStructures, grader: Grader) -> list[Candidate]:
+def _groups(rows: Sequence[Candidate]) -> list[list[Candidate]]:
     """With no hull there is no verdict: the collection does not cover that candidate's system."""
     groups = defaultdict(list)
     for row in sorted(rows, key=_turn):
         if row.status == "ok":
             groups[row.duplicate_of or row.candidate_id].append(row)
+    return list(groups.values())
+
+
+def novelty(rows: Sequence[Candidate], known: KnownStructures, grader: Grader) -> list[Candidate]:
+    groups = _groups(rows)
     progress = Progress("Novelty", len(groups))
     judged: dict[str, Candidate] = {}
-    for group in groups.values():
+    for group in groups:
         judged |= {row.candidate_id: row for row in _verdicts(group, known, grader)}
         progress.advance()
+    return [judged.get(row.candidate_id, row) for row in rows]
+
+
+def _share(
+    rows: Sequence[Candidate], collection: Collection, relaxed: Mapping[str, Cell], cache: Path
+) -> list[Candidate]:
+    grader = Grader(collection, relaxed, open_index(collection, cache))
+    return novelty(rows, KnownStructures(collection, relaxed), grader)
+
+
+def _in_processes(rows: Sequence[Candidate], count: int, *basis: Any) -> list[Candidate]:
+    """Each takes runs of neighbouring groups, dealt in turn so that all end at about one time."""
+    from sklearn.utils.parallel import Parallel, delayed
+
+    shares: list[list[Candidate]] = [[] for _ in range(count)]
+    for place, group in enumerate(_groups(rows)):
+        shares[place // GROUPS_IN_A_RUN % count] += group
+    done = Parallel(n_jobs=count)(delayed(_share)(share, *basis) for share in shares)
+    judged = {row.candidate_id: row for share in done for row in share}
     return [judged.get(row.candidate_id, row) for row in rows]
 
 
@@ -97,6 +125,7 @@ def run_novelty(
     relaxed_files: Sequence[StrPath],
     cache: Path,
     output: StrPath,
+    workers: int = 1,
 ) -> None:
     """`relaxed_files` are the hull's references, and then the namesakes.
 
@@ -106,5 +135,9 @@ def run_novelty(
     relaxed = {name: cell for part in stored for name, cell in part.cells.items()}
     namesakes = {name: item for part in others for name, item in part.energies.items()}
     grader = Grader(collection, relaxed, open_index(collection, cache))
-    rows = novelty(read_candidates(grouped), KnownStructures(collection, relaxed), grader)
-    write_candidates(output, finds(rows, collection, grader._known, references.energies, namesakes))
+    rows = read_candidates(grouped)
+    if (count := min(workers, len(rows) // ROWS_WORTH_A_PROCESS)) > 1:
+        rows = _in_processes(rows, count, collection, relaxed, cache)
+    else:
+        rows = novelty(rows, KnownStructures(collection, relaxed), grader)
+    write_candidates(output, finds(rows, collection, grader.known, references.energies, namesakes))
