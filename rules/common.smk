@@ -10,6 +10,7 @@ TRAJECTORY = f"{RUN}/trajectories/{{task}}/{{method}}/{{replicate}}"
 LOGS = f"{RUN}/logs"
 TRAJECTORY_LOGS = f"{LOGS}/{{task}}/{{method}}/{{replicate}}"
 BRIEFING = f"{RUN}/briefing/{{task}}.json"
+SEARCH_FIRST = 1  # before the index of structure types, which only the screening needs
 CORE_ENV = "../envs/core.yaml"
 
 

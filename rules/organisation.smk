@@ -25,6 +25,7 @@ rule briefing:
         briefing=BRIEFING,
     log:
         f"{LOGS}/{{task}}/briefing.log",
+    priority: SEARCH_FIRST
     conda:
         CORE_ENV
     resources:
@@ -46,6 +47,7 @@ rule ideation:
         usage=f"{TRAJECTORY}/ideation/usage.json",
     log:
         f"{TRAJECTORY_LOGS}/ideation.log",
+    priority: SEARCH_FIRST
     localrule: JOBS.talk_is_local
     conda:
         CORE_ENV
@@ -67,6 +69,7 @@ rule pod_round:
         usage=f"{TRAJECTORY}/pod_round_{{number}}/usage.json",
     log:
         f"{TRAJECTORY_LOGS}/pod_round_{{number}}.log",
+    priority: SEARCH_FIRST
     localrule: JOBS.talk_is_local
     conda:
         CORE_ENV
@@ -88,6 +91,7 @@ rule pi_round:
         usage=f"{TRAJECTORY}/pi_round_{{number}}/usage.json",
     log:
         f"{TRAJECTORY_LOGS}/pi_round_{{number}}.log",
+    priority: SEARCH_FIRST
     localrule: JOBS.talk_is_local
     conda:
         CORE_ENV
@@ -114,6 +118,7 @@ rule representative_phase:
         submissions=f"{TRAJECTORY}/representative_phase_{{number}}/submissions.jsonl",
     log:
         f"{TRAJECTORY_LOGS}/representative_phase_{{number}}.log",
+    priority: SEARCH_FIRST
     localrule: JOBS.phase_is_local
     conda:
         CORE_ENV
@@ -138,6 +143,7 @@ rule feedback:
         usage=f"{TRAJECTORY}/feedback_{{number}}/usage.json",
     log:
         f"{TRAJECTORY_LOGS}/feedback_{{number}}.log",
+    priority: SEARCH_FIRST
     localrule: JOBS.talk_is_local
     conda:
         CORE_ENV

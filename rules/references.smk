@@ -78,6 +78,7 @@ rule relax_references:
         relaxed=f"{RUN}/relax_references/{{collection}}/{{potential}}/{{scope}}.json",
     log:
         f"{LOGS}/relax_references/{{collection}}/{{potential}}/{{scope}}.log",
+    priority: SEARCH_FIRST
     conda:
         CORE_ENV
     threads: JOBS.workers

@@ -99,4 +99,4 @@ def run_prepared(work: str | Path, cores: int | None, verbose: bool) -> None:
     os.chdir(work)
     start_worker_servers(Plan(read_config([])))
     start_job_server(FIRST_RULES + LAST_RULES)
-    run_snakemake(f"--cores={cores or 'all'}", "--scheduler=greedy", verbose=verbose)
+    run_snakemake(f"--cores={cores or 'all'}", verbose=verbose)
