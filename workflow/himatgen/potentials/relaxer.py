@@ -64,7 +64,7 @@ class Relaxer:
             potential.model_dump(include={"family", "sha256", "head", "versions"}),
         ]
         self.pool = WorkerPool(
-            [*launcher, *worker_command(python, "serve")],
+            [*map(str, launcher), *worker_command(python, "serve")],
             worker_environment(python, secrets),
             setup=potential.model_dump()
             | {"device": device, "batched": batched, "workers": workers},
