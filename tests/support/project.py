@@ -36,10 +36,12 @@ class Project:
 
     def options(self, **changes):
         (self.folder / "test.yaml").write_text(yaml.safe_dump(self.settings | changes))
-        return ["run", "--verbose", "--configfile", "test.yaml"]
+        return ["run", "--configfile", "test.yaml"]
 
     def run(self, *options, check=True, **changes):
-        return himatgen(*self.options(**changes), *options, cwd=self.folder, check=check)
+        return himatgen(
+            *self.options(**changes), "--verbose", *options, cwd=self.folder, check=check
+        )
 
     def candidates(self):
         return pd.read_parquet(self.results / "candidates.parquet")

@@ -16,7 +16,7 @@ from himatgen.potentials.choices import (
     own_checkpoint,
 )
 from himatgen.potentials.download import download_paths
-from himatgen.potentials.families import FAMILIES, NAMED
+from himatgen.potentials.families import FAMILIES, NAMED, OWN
 from himatgen.potentials.families.family import Corrections
 from himatgen.potentials.process import worker_command, worker_environment
 from himatgen.potentials.worker.installed import deciding_versions, survey
@@ -33,6 +33,7 @@ class Potential(Record):
     head: str | None = None
     corrections: Corrections
     versions: dict[str, str]  # of the worker's packages
+    reach_angstrom: float | None = None  # of a user's checkpoint, which may be moved later
 
 
 def resolve_potential(
@@ -59,6 +60,7 @@ def resolve_potential(
         head=head,
         corrections=corrections,
         versions=found["versions"],
+        reach_angstrom=OWN.read_reach(str(path)) if OWN.read_reach and name not in NAMED else None,
     )
 
 

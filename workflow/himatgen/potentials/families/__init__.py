@@ -4,7 +4,6 @@ Workers import this package too, under another name and without the rest of HiMa
 imports nothing outside itself and the standard library, except inside a `calculator`.
 """
 
-from functools import cache
 from importlib import import_module
 from typing import Protocol
 
@@ -25,9 +24,7 @@ class Resolved(Protocol):
     @property
     def name(self) -> str: ...
     @property
-    def checkpoint(self) -> str: ...
-    @property
-    def sha256(self) -> str: ...
+    def reach_angstrom(self) -> float | None: ...
     @property
     def corrections(self) -> str: ...
 
@@ -37,12 +34,5 @@ def limits_of(potential: Resolved) -> Limits:
         return family.pretrained[potential.name].limits
     if potential.name.startswith(f"{OWN.name}:"):
         elements = YTTERBIUM if potential.corrections == "mp2020" else {}
-        return Limits(_own_reach(potential.checkpoint, potential.sha256), elements)
+        return Limits(potential.reach_angstrom or Limits.reach_angstrom, elements)
     return Limits()
-
-
-@cache
-def _own_reach(checkpoint: str, sha256: str) -> float:
-    """The hash is only part of the key, for a file that is replaced while the process lives."""
-    assert OWN.read_reach
-    return OWN.read_reach(checkpoint)
