@@ -12,14 +12,16 @@ import pytest
 from himatgen.agents.billing.account import spent_so_far
 from himatgen.agents.briefing import Briefing
 from himatgen.agents.settings import check_agents
+from himatgen.config import AgentsConfig
 from himatgen.errors import HimatgenError
 from himatgen.organisation.stage import read_messages
 from himatgen.report.cost import of_trajectory
 from himatgen.report.lineage import read_lineages
 from himatgen.report.tracing import run_lineage
 from himatgen.storage import read_json, write_json
+from himatgen.tools.ledger import Ledger
 from model_server import MODEL, ModelServer
-from scripted_run import Run, agents_config, model
+from scripted_run import BUDGET, Run, agents_config, model
 
 CALLS, TOKENS = 233, 1_492_238  # as that server counted them
 
@@ -83,6 +85,15 @@ def test_half_done_it_buys_only_what_it_lacks(old):
         old.go(agents_config(server.url))
     assert len(server.requests) == 5 + 2
     assert spent_so_far(old.folder).tokens == TOKENS + server.tokens
+
+
+def test_the_rules_go_on_from_its_briefing_messages_and_ledger(old):
+    for stage in ("feedback_2", "representative_phase_3"):
+        shutil.rmtree(old.trajectory / stage)
+    before = Ledger.read(old.trajectory / "representative_phase_2" / "ledger.json")
+    after = old.go(AgentsConfig())
+    assert after.calls[: len(before.calls)] == before.calls
+    assert len(before.charged) < len(after.charged) == BUDGET
 
 
 def test_its_origins_have_kinds_in_the_ledger_and_in_the_lineage(old, tmp_path):

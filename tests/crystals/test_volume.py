@@ -7,7 +7,7 @@ from pymatgen.core import Element, Lattice, Structure
 
 from himatgen.crystals.build import volume
 from himatgen.crystals.build.edit import substitute
-from himatgen.crystals.build.volume import with_plausible_volume
+from himatgen.crystals.build.volume import with_plausible_volume, with_volume_like
 from himatgen.crystals.geometry import geometry_problem
 from himatgen.errors import StructureError
 
@@ -16,6 +16,16 @@ FCC = np.array([[0, 1, 1], [1, 0, 1], [1, 1, 0]]) / 2
 
 def rock_salt(a, species):
     return Structure(a * FCC, species, [[0, 0, 0], [0.5, 0.5, 0.5]])
+
+
+def test_a_host_lends_its_packing_unless_its_own_volume_is_far_off():
+    def estimate(a, cation):
+        host = rock_salt(a, ["Na", "Cl"])
+        return with_volume_like(substitute(host, {"Na": cation}), host).lattice.a * 2**0.5
+
+    assert [estimate(a, "Na") for a in (5.5, 5.7)] == pytest.approx([5.5, 5.7])
+    assert estimate(5.64, "Li") < 5.64 < estimate(5.64, "K")
+    assert estimate(9, "Na") == pytest.approx(estimate(12, "Na"))
 
 
 @pytest.fixture(scope="module")

@@ -3,6 +3,7 @@
 import random
 import time
 from collections import Counter
+from statistics import mean
 from types import SimpleNamespace
 
 import pytest
@@ -11,6 +12,7 @@ from himatgen.agents.messages import Report
 from himatgen.agents.rules.backend import RulesBackend
 from himatgen.agents.write_briefing import make_briefing
 from himatgen.config import AgentsConfig
+from himatgen.crystals.chemistry import atoms_of
 from himatgen.organisation import discussion
 from himatgen.organisation.phase import representative_phase
 from himatgen.organisation.roster import Roster
@@ -43,11 +45,12 @@ class Watched(RulesBackend):
 
 
 class Rewarding(ToyRelaxer):
-    """Its ternaries lie near the hull, so that they are worth revising."""
+    """Its ternaries lie near the hull, and larger cells lower, so that they are worth revising."""
 
     def relax(self, cell):
         found = super().relax(cell)
         lower = found.energy_ev_per_atom - 0.1 * (len(set(cell.numbers)) > 2)
+        lower -= 0.0005 * min(len(cell.numbers), 20)
         return found.model_copy(update={"energy_ev_per_atom": lower})
 
 
@@ -124,6 +127,15 @@ def test_no_researcher_reads_another_pods_reports(run):
 
 
 def test_an_objection_makes_its_author_withdraw_the_idea(run):
+    briefing, messages = run.backend.turns[0].briefing, []
+    doubtful = [
+        x.model_copy(update={"log_likelihood": x.log_likelihood - 3}) for x in briefing.analogues
+    ]
+    briefing, backend = briefing.model_copy(update={"analogues": doubtful}), Watched()
+    for name in STAGES[:3]:
+        discussion.talk(stage := Stage(name, briefing, messages, backend, 50, 0))
+        messages = [*messages, *stage.sent]
+    run = SimpleNamespace(messages=messages)
     first, last = notes(run, "pod_round_1"), notes(run, "pod_round_2")
     withdrawn = 0
     for author, report in first.items():
@@ -137,41 +149,39 @@ def test_an_objection_makes_its_author_withdraw_the_idea(run):
 
 
 def test_domains_have_their_own_priorities(run):
-    starts = {
-        domain: Counter(
-            idea.start
+    chosen = {
+        domain: [
+            sum(atoms_of(idea.formula).values())
             for name, report in notes(run, "ideation").items()
             for idea in report.ideas
             if name.startswith(domain)
-        ).most_common(1)[0][0]
-        for domain in ("transfer", "thermodynamics", "symmetry")
+        ]
+        for domain in ("characterisation", "data")
     }
-    assert starts == {
-        "transfer": "prototype",
-        "thermodynamics": "reference",
-        "symmetry": "space_group",
-    }
+    assert mean(chosen["characterisation"]) < mean(chosen["data"])
 
 
 def test_all_three_routes_reach_the_portfolio(run):
     chains = [run.ledger.lineage(item.structure_id) for item in run.ledger.submissions.values()]
     tools = {entry.tool for chain in chains for entry in chain}
-    assert {"substitute_elements", "order_sites", "symmetric_search"} <= tools
+    assert {"substitute_elements", "apply_strain", "symmetric_search"} <= tools
 
 
 def revisions(run):
-    """The edits of a relaxed structure that led to a submitted one."""
-    for item in run.ledger.submissions.values():
+    """The edits of a relaxed structure that were relaxed in their turn."""
+    for item in run.ledger.evidence():
         chain = run.ledger.lineage(item.structure_id)
         yield from (b for a, b in zip(chain, chain[1:], strict=False) if a.tool == "relax")  # noqa: RUF007
 
 
-def test_a_submission_traces_back_through_feedback_to_its_parent(run):
+def test_what_feedback_asked_for_is_traced_back_to_it(run):
     feedback = {m.message_id: m for m in run.messages if m.kind == "feedback"}
-    traced = [entry for entry in revisions(run) if entry.cause in feedback]
+    traced = [e for e in run.ledger.entries if e.cause in feedback and e.parent is None]
+    traced += [entry for entry in revisions(run) if entry.cause in feedback]
     assert traced
     for entry in traced:
-        assert entry.parent in {idea.template for idea in feedback[entry.cause].report.ideas}
+        asked = {idea.template for idea in feedback[entry.cause].report.ideas}
+        assert (entry.parent or entry.origin) in asked
 
 
 def test_representatives_revise_in_answer_to_a_tool_result(run):
@@ -204,7 +214,7 @@ def test_timing_changes_nothing_and_the_seed_does(lab):
     serial = trajectory(lab, Watched(concurrency=1), **small)
     racing = trajectory(lab, Watched(jitter=0.01), **small)
     assert (racing.messages, racing.ledger) == (serial.messages, serial.ledger)
-    assert trajectory(lab, Watched(), seed=1, **small).ledger.charged != serial.ledger.charged
+    assert trajectory(lab, Watched(), seed=1, **small).messages != serial.messages
 
 
 def test_agents_that_do_nothing_give_an_empty_portfolio(lab):

@@ -1,9 +1,12 @@
 import json
 import pkgutil
 import random
+from collections import Counter
 from importlib import import_module
+from unittest.mock import Mock
 
 import pytest
+from pymatgen.analysis.phase_diagram import PDEntry, PhaseDiagram
 
 from himatgen import tools
 from himatgen.crystals.io.write import cif_text
@@ -40,6 +43,7 @@ CALLS = {
     "look_up_references": {"elements": ["Al", "V"]},
     "find_analogues": {"elements": ["Al", "Li", "V"]},
     "find_matches": {},
+    "show_joint_hull": {},
     "local_environments": {},
     "cut_slab": {"miller": [1, 1, 0]},
     "predict_properties": {},
@@ -255,7 +259,7 @@ def test_two_domains_that_find_one_structure_pay_and_submit_once(lab):
 def test_shares_are_even_and_add_up_to_the_budget(budget):
     totals = [0] * 10
     for phase in (1, 2, 3):
-        given = shares(budget - sum(totals), 10, phase, 3)
+        given = shares(budget - sum(totals), [1] * 10, phase, 3)
         assert max(given) - min(given) <= 1
         totals = [a + b for a, b in zip(totals, given, strict=True)]
     assert sum(totals) == budget
@@ -263,33 +267,53 @@ def test_shares_are_even_and_add_up_to_the_budget(budget):
 
 
 def test_what_a_phase_leaves_is_shared_out_again():
-    assert shares(150, 10, 1, 3) == [5] * 10
-    assert shares(120, 10, 2, 3) == [6] * 10
+    assert shares(150, [1] * 10, 1, 3) == [5] * 10
+    assert shares(120, [1] * 10, 2, 3) == [6] * 10
 
 
-def test_looking_at_the_misfit_is_free_and_a_result_keeps_it(agent):
-    assert agent("check_geometry", agent("build_from_reference"))["environment_misfit"] == 0
-    built = agent("build_from_cif")
-    looked = agent("check_geometry", built)
-    assert (looked["environment_misfit"] > 0.1, looked["budget_left"]) == (True, 5)
-    assert agent.relaxer.evaluated == agent.relaxer.relaxed == []
-    agent("relax", built)
-    assert agent.bench.ledger().evidence()[0].environment_misfit == looked["environment_misfit"]
+def test_shares_follow_their_weights():
+    assert shares(30, [3, 1, 1], 1, 3) == [6, 2, 2]
+    assert shares(1, [1, 1, 4], 3, 3) == [0, 0, 1]
 
 
-def test_analogues_can_be_ranked_by_their_environments(agent):
-    rows = agent("find_analogues", order="environments", count=100)["analogues"]
-    misfits = [row["environment_misfit"] for row in rows]
-    assert sum(misfits[:20]) < 0.8 * sum(misfits[-20:])
-    assert agent("find_analogues", order="environments", skip=3, count=2)["analogues"] == rows[3:5]
-    changes = [{"old": old, "new": new} for old, new in rows[0]["substitute"].items()]
-    host = agent("build_from_reference", reference_id=rows[0]["reference_id"])
-    built = agent("substitute_elements", host, substitutions=changes)
-    assert agent("check_geometry", built)["environment_misfit"] == pytest.approx(
-        misfits[0], abs=2e-3
+def test_a_find_raises_the_others_above_the_joint_hull(lab, monkeypatch):
+    def relaxed(agent, species, e_above_hull):
+        crystal = cubic(4.1, species)
+        energy = e_above_hull - lab.hull.locate(Counter(species), 0).e_above_hull
+        monkeypatch.setattr("toy.energy", lambda _: energy)
+        return agent("relax", agent("build_from_cif", cif=cif_text(crystal, "test")))
+
+    monkeypatch.setattr("himatgen.progress.listeners", [listener := Mock()])
+    first, other = Agent(lab), Agent(lab, domain="data")
+    shallow = relaxed(first, ["Li", "Li", "Al", "V"], -0.01)
+    deep = relaxed(other, ["Li", "Al", "Al", "V"], -0.3)
+    assert (shallow["e_above_joint_hull"], deep["e_above_joint_hull"]) == (0, 0)
+    assert listener.found.call_args.args == ("LiAl2V", -0.3)
+    later = Agent(
+        lab, ledger=Ledger().joined([x.bench.additions() for x in (first, other)]), phase=2
     )
-    part = agent("find_analogues", order="environments", elements=["Al", "V"])
-    assert "Use likelihood" in part["error"]
+    assert relaxed(later, ["Al", "Li", "Al", "V"], -0.2)["e_above_joint_hull"] == 0.1
+    # pymatgen's hull of the same points.
+    known = [(x.atoms, x.hull_energy_ev_per_atom) for x in lab.references.energies.values()]
+    found = [(x["atoms"], x["energy_ev_per_atom"]) for x in (deep, shallow)]
+    entries = [PDEntry(atoms, energy * sum(atoms.values())) for atoms, energy in known + found]
+    wanted = PhaseDiagram(entries).get_e_above_hull(entries[-1])
+    rows = later("show_joint_hull")["structures"]
+    assert [row["structure_id"] for row in rows] == [x["structure_id"] for x in (deep, shallow)]
+    assert [row["e_above_joint_hull"] for row in rows] == pytest.approx([0, wanted], abs=2e-4)
+    assert wanted > 0.05
+
+
+def test_an_analogue_is_marked_once_it_is_paid_for(agent):
+    rows = agent("find_analogues", count=20)["analogues"]
+    assert agent("find_analogues", skip=3, count=2)["analogues"] == rows[3:5]
+    changes = [{"old": old, "new": new} for old, new in rows[1]["substitute"].items()]
+    host = agent("build_from_reference", reference_id=rows[1]["reference_id"])
+    built = agent("substitute_elements", host, substitutions=changes)
+    assert agent("find_analogues", count=20)["analogues"] == rows
+    agent("relax", built)
+    rows[1]["tried"] = True
+    assert agent("find_analogues", count=20)["analogues"] == rows
 
 
 def test_a_submission_carries_the_structure_that_it_was_built_from(agent):

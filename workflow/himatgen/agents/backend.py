@@ -37,6 +37,7 @@ class Turn(Record):
     design: str | None = None  # of a method other than the paper's own
     # Only representatives have these.
     budget: int | None = None
+    shares: dict[str, int] | None = None  # every domain's budget for this phase
     portfolio: tuple[Evidence, ...] | None = None
     other_domains: tuple[str, ...] | None = None
 

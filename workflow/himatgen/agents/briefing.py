@@ -4,6 +4,7 @@ from typing import Literal
 
 from himatgen.config.tasks import Task
 from himatgen.storage import Record
+from himatgen.tools.substitution import Analogue
 
 
 class Template(Record):
@@ -29,3 +30,4 @@ class Briefing(Record):
     potential: str
     references: tuple[Template, ...]
     prototypes: tuple[Template, ...]
+    analogues: tuple[Analogue, ...] = ()  # the likeliest, in a task of one chemical system

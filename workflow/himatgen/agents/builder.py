@@ -10,7 +10,7 @@ from himatgen.agents.messages import Edit, Idea
 from himatgen.config.tasks import Task
 from himatgen.crystals.chemistry import atoms_of
 from himatgen.properties.conditions import shortfall
-from himatgen.tools.substitution import Substitution
+from himatgen.tools.substitution import Analogue, Substitution
 
 Result = dict[str, Any]
 MAX_VARIANTS = 3
@@ -18,10 +18,22 @@ PAGE = 100
 CROWDED_ATOMS = 5000  # The hull of Si-O alone, with 20,000, takes longer than a whole search.
 # Relaxing changes a prediction, so a structure that misses a condition by less is still tried.
 MAX_SHORTFALL = 0.08
+RATTLE_ANGSTROM = 0.15
+DOUBLED_UP_TO_SITES = 10  # before a rattle, so that neighbouring units can tilt against each other
 
 
-def _is_new(matches: Result) -> bool:
-    return not any(matches.get(key) for key in ("error", "reference_match", "earlier_match"))
+def idea_of(analogue: Analogue) -> Idea:
+    return Idea(
+        formula=analogue.gives,
+        start="reference",
+        template=analogue.reference_id,
+        substitutions=tuple(Substitution(old=a, new=b) for a, b in analogue.substitute.items()),
+    )
+
+
+def is_rattle(idea: Idea) -> bool:
+    """An idea that names a relaxed structure and no change asks for a form of lower symmetry."""
+    return idea.start == "structure" and not (idea.substitutions or idea.edits)
 
 
 class Builder:
@@ -31,42 +43,29 @@ class Builder:
     def call(self, tool: str, **arguments: Any) -> Result:
         return self._call_tool(tool, json.dumps(arguments))
 
-    def analogues(
-        self, elements: Sequence[str], **order: str
-    ) -> Iterator[tuple[Idea, Result, str]]:
-        """Each as an idea, with its row and the id of the result that listed it."""
-        for skip in itertools.count(0, PAGE):
-            page = self.call("find_analogues", elements=elements, skip=skip, count=PAGE, **order)
-            for row in (rows := page.get("analogues", ())):
-                changes = tuple(Substitution(old=a, new=b) for a, b in row["substitute"].items())
-                host, formula = row["reference_id"], row["gives"]
-                idea = Idea(
-                    formula=formula, start="reference", template=host, substitutions=changes
-                )
-                yield idea, row, page["result_id"]
-            if len(rows) < PAGE:
+    def analogues(self, elements: Sequence[str], count: int) -> Iterator[tuple[Analogue, str]]:
+        """The likeliest, each with the id of the result that listed it."""
+        for skip in range(0, count, PAGE):
+            size = min(PAGE, count - skip)
+            page = self.call("find_analogues", elements=elements, skip=skip, count=size)
+            rows = page.get("analogues", ())
+            yield from ((Analogue(**row), page["result_id"]) for row in rows)
+            if len(rows) < size:
                 return
-
-    def variants(self, idea: Idea, cause: str) -> Iterator[Result]:
-        """What `check_geometry` says of each valid way to build this idea."""
-        varies = bool(idea.edits) or idea.start == "space_group"
-        for variant in range(MAX_VARIANTS if varies else 1):
-            built = self._build(idea, cause, variant)
-            if "error" in built or (check := self._made_valid(built["structure_id"])) is None:
-                return
-            yield check
-
-    def is_new(self, name: str) -> bool:
-        return _is_new(self.call("find_matches", structure_id=name))
 
     def build_new(self, idea: Idea, cause: str, shun_crowds: bool = False) -> str | None:
         """The id of a valid structure for this idea that is neither known nor already tried."""
-        for check in self.variants(idea, cause):
-            matches = self.call("find_matches", structure_id=check["structure_id"])
+        for variant in range(MAX_VARIANTS if idea.edits else 1):
+            built = self._build(idea, cause, variant)
+            if "error" in built or (name := self._made_valid(built["structure_id"])) is None:
+                return None
+            if is_rattle(idea):  # It still matches the structure that it came from.
+                return name
+            matches = self.call("find_matches", structure_id=name)
             if shun_crowds and matches.get("reference_atoms", 0) > CROWDED_ATOMS:
                 return None
-            if _is_new(matches):
-                return str(check["structure_id"])
+            if not any(matches.get(key) for key in ("error", "reference_match", "earlier_match")):
+                return name
         return None
 
     def may_meet_conditions(self, name: str, task: Task) -> bool:
@@ -77,17 +76,17 @@ class Builder:
         values = {column: prediction["value"] for column, prediction in found.items()}
         return shortfall(task, values) <= MAX_SHORTFALL
 
-    def _made_valid(self, name: str) -> Result | None:
+    def _made_valid(self, name: str) -> str | None:
         check = self.call("check_geometry", structure_id=name)
         if check["problem"] is None:
-            return check
+            return name
         swollen = self.call(
             "apply_strain", structure_id=name, strain=[0.1] * 3 + [0] * 3, cause=check["result_id"]
         )
         if "error" in swollen:
             return None
         check = self.call("check_geometry", structure_id=swollen["structure_id"])
-        return None if check["problem"] else check
+        return None if check["problem"] else str(swollen["structure_id"])
 
     def _build(self, idea: Idea, cause: str, variant: int) -> Result:
         if idea.start == "space_group":
@@ -95,15 +94,15 @@ class Builder:
                 "symmetric_search",
                 atoms=[{"element": e, "count": n} for e, n in atoms_of(idea.formula).items()],
                 space_group=int(idea.template),
-                seed=self._seed + variant,
+                seed=self._seed,
                 cause=cause,
             )
-        if idea.start == "prototype":
-            built = self.call("build_from_prototype", prototype=idea.template, cause=cause)
-        elif idea.start == "reference":
+        if idea.start == "reference":
             built = self.call("build_from_reference", reference_id=idea.template, cause=cause)
         else:
             built = self.call("check_geometry", structure_id=idea.template)
+        if is_rattle(idea):
+            return self._rattled(built, cause)
         if idea.substitutions and "error" not in built:
             built = self.call(
                 "substitute_elements",
@@ -118,8 +117,6 @@ class Builder:
 
     def _edit(self, built: Result, edit: Edit, cause: str, variant: int) -> Result:
         name = built["structure_id"]
-        if edit.action == "insert":
-            return self._insert(built, edit, cause, variant)
         if edit.action == "order":
             return self.call(
                 "order_sites",
@@ -136,26 +133,12 @@ class Builder:
         first, second = pairs[variant * len(pairs) // MAX_VARIANTS]
         return self.call("swap_sites", structure_id=name, first=first, second=second, cause=cause)
 
-    def _insert(self, built: Result, edit: Edit, cause: str, variant: int) -> Result:
-        if edit.cells > 1:
-            lengths = built["lengths_angstrom"]
-            repeats = [
-                edit.cells if axis == lengths.index(min(lengths)) else 1 for axis in range(3)
-            ]
-            name = built["structure_id"]
+    def _rattled(self, built: Result, cause: str) -> Result:
+        while "error" not in built and sum(built["atoms"].values()) <= DOUBLED_UP_TO_SITES:
+            lengths, name = built["lengths_angstrom"], built["structure_id"]
+            repeats = [1 + (axis == lengths.index(min(lengths))) for axis in range(3)]
             built = self.call("make_supercell", structure_id=name, repeats=repeats, cause=cause)
-        for _ in range(edit.count):
-            if "error" in built:
-                break
-            name = built["structure_id"]
-            voids = self.call("check_geometry", structure_id=name, voids=variant + 1).get("voids")
-            if not voids:
-                return {"error": "There is no void."}
-            built = self.call(
-                "add_site",
-                structure_id=name,
-                element=edit.element,
-                frac_coords=voids[-1],
-                cause=cause,
-            )
-        return built
+        if "error" in built:
+            return built
+        name, shake = built["structure_id"], {"strain": [0] * 6, "rattle_angstrom": RATTLE_ANGSTROM}
+        return self.call("apply_strain", structure_id=name, cause=cause, **shake)

@@ -1,4 +1,4 @@
-"""Writes what every agent is told at the start: the task, the known phases, the structure types."""
+"""Writes what every agent is told at the start: the task, and the structures to start from."""
 
 from himatgen.agents.briefing import Briefing, Template
 from himatgen.agents.survey import best_hosts
@@ -10,6 +10,7 @@ from himatgen.tools.predicting import against_conditions
 
 # The briefing opens every prompt. Representatives can look up the references beyond these.
 MAX_REFERENCES = 120
+MAX_ANALOGUES = 40
 
 
 def _template(lab: Laboratory, name: str) -> Template:
@@ -42,4 +43,5 @@ def make_briefing(lab: Laboratory) -> Briefing:
         potential=lab.references.potential.name,
         references=tuple(_template(lab, name) for name in names),
         prototypes=tuple(types),
+        analogues=() if lab.task.is_open else lab.likeliest(lab.task.elements, MAX_ANALOGUES),
     )

@@ -1,17 +1,23 @@
 """The stage in which representatives use tools."""
 
+from collections import Counter
+from collections.abc import Sequence
+
 from himatgen.agents.backend import Turn
 from himatgen.agents.messages import Report
+from himatgen.organisation.roster import Member
 from himatgen.organisation.stage import Stage
 from himatgen.organisation.substitution import hand_in_substitutions
 from himatgen.potentials.relaxer import Relaxer
 from himatgen.tools.budget import shares
+from himatgen.tools.joint_hull import joint_distances, placed
 from himatgen.tools.laboratory import Laboratory
-from himatgen.tools.ledger import Ledger
+from himatgen.tools.ledger import Evidence, Ledger
 from himatgen.tools.workbench import Assignment, Workbench
 
 # What an absent representative had built is kept, and its evidence still goes out.
 NO_REPORT = Report(summary="[The representative gave no report.]")
+WEIGHT_OF_A_FIND = 2
 
 
 def _assignment(stage: Stage, turn: Turn, phase: int) -> Assignment:
@@ -27,23 +33,51 @@ def _assignment(stage: Stage, turn: Turn, phase: int) -> Assignment:
     )
 
 
+def _evidence(ledger: Ledger, lab: Laboratory, relaxer: Relaxer) -> list[Evidence]:
+    """With distances from the joint hull as it stands now, not as it stood at each relaxation."""
+    items = ledger.evidence()
+    names = [item.structure_id for item in items if item.e_above_joint_hull is not None]
+    now = joint_distances(lab, relaxer, placed(ledger.calls), names)
+    return [x.model_copy(update={"e_above_joint_hull": now.get(x.structure_id)}) for x in items]
+
+
+def _weights(members: Sequence[Member], portfolio: Sequence[Evidence]) -> list[int]:
+    """One for each holder, and more for each formula at which it lowers the joint hull."""
+    relaxed = [x for x in portfolio if x.status == "converged" and x.e_above_hull is not None]
+    if any(item.e_above_joint_hull is None for item in relaxed):
+        # Release 0.3.0 shared evenly, and a journal's replies hold only for the same shares.
+        return [1] * len(members)
+    finds = {
+        (item.agent, item.formula)
+        for item in relaxed
+        if item.e_above_joint_hull == 0 and (item.e_above_hull or 0.0) < 0
+        if not (item.reference_match or item.unmet)
+    }
+    credit = Counter(agent for agent, _ in finds)
+    return [1 + WEIGHT_OF_A_FIND * credit[member.name] for member in members]
+
+
 def representative_phase(
     stage: Stage, budget: int, lab: Laboratory, relaxer: Relaxer, before: Ledger
 ) -> Ledger:
     """Each representative works from the ledger as of the phase's start, on a fixed share."""
     roster, members, phases = stage.roster, stage.roster.representatives, stage.design.phases
-    number, portfolio = phases.index(stage.name) + 1, tuple(before.evidence())
-    units = shares(budget - len(before.charged), len(members), number, len(phases))
+    number, portfolio = phases.index(stage.name) + 1, _evidence(before, lab, relaxer)
+    units = shares(budget - len(before.charged), _weights(members, portfolio), number, len(phases))
+    common = {
+        "portfolio": portfolio,
+        "shares": {m.domain.name: share for m, share in zip(members, units, strict=True)},
+    }
     turns, benches = [], {}
     for member, share in zip(members, units, strict=True):
         others = [m.domain.name for m in members if m != member and number < len(phases)]
-        turn = stage.turn(member, "phase", budget=share, portfolio=portfolio, other_domains=others)
+        turn = stage.turn(member, "phase", budget=share, other_domains=others, **common)
         turns.append(turn)
         benches[member.name] = Workbench(lab, relaxer, before, _assignment(stage, turn, number))
     work = hand_in_substitutions if stage.design.by_substitution else stage.backend.represent
     reports = stage.backend.hear(turns, lambda t: work(t, stage.backend.tools(t, benches[t.agent])))
     ledger = before.joined([bench.additions() for bench in benches.values()])
-    evidence = ledger.evidence()
+    evidence = _evidence(ledger, lab, relaxer)
     feedback_follows = stage.design.after(stage.name) == "feedback"
     stage.publish(
         stage.name,

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from himatgen.agents import relatives
 from himatgen.agents.backend import CallTool, Turn
-from himatgen.agents.builder import Builder
+from himatgen.agents.builder import Builder, idea_of
 from himatgen.agents.messages import Idea, Report
 from himatgen.crystals.chemistry import roles, unlikeness
 
@@ -17,8 +17,8 @@ ATTEMPTS_PER_UNIT = 30
 
 
 def _in_one_system(tools: Builder, turn: Turn) -> Iterator[tuple[Idea, str]]:
-    for idea, _, cause in tools.analogues(turn.briefing.task.elements):
-        yield idea, cause
+    elements, count = turn.briefing.task.elements, ATTEMPTS_PER_UNIT * (turn.budget or 0)
+    yield from ((idea_of(analogue), cause) for analogue, cause in tools.analogues(elements, count))
 
 
 def _in_an_open_task(tools: Builder, turn: Turn) -> Iterator[tuple[Idea, str]]:

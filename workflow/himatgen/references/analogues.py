@@ -1,209 +1,188 @@
-"""Known low-hull structures of any chemistry, given one system's elements, the likeliest first.
+"""Known structures of any chemistry, given one system's elements, the likeliest first.
 
-How often one element can stand for another is counted in the collection itself, from formulas
-that differ in just that element. Likeness in size and electronegativity fills the gaps.
+The weights were chosen on ternary systems drawn at random from the Materials Project, with their
+compounds hidden. benchmarks/rediscovery.py measures the ranking.
 """
 
+import heapq
 import itertools
-import math
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, cached_property
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from ase.data import chemical_symbols
+from ase.data import atomic_numbers, chemical_symbols
 from pymatgen.core import Structure
 
-from himatgen.crystals import chemistry
-from himatgen.crystals.build.prototypes import prototypes
-from himatgen.crystals.compare.misfit import KnownEnvironments
-from himatgen.crystals.symmetry import primitive, space_group
+from himatgen.crystals.build.edit import substitute
+from himatgen.crystals.chemistry import charge_imbalance
+from himatgen.crystals.compare.match import Matchable
+from himatgen.crystals.geometry import neighbours, require_crystal
+from himatgen.crystals.symmetry import primitive
+from himatgen.errors import StructureError
 from himatgen.references.collection import Collection
-from himatgen.references.table import low_rows
+from himatgen.references.hosts import NUMBERS, Hosts
+from himatgen.references.likeness import likeness
 
-MAX_HOST_SITES = 28
-MAX_EV_PER_ATOM = 0.05
-PRIOR_COUNTS = 10
-# What lowers the likelihood by a factor of e.
-HEIGHT_EV_PER_ATOM = 0.03
-SITES = 20
-UNUSUAL_CHARGE_COST = 1.5
-SAME_SHAPE = 0.05  # in site spacings; far tighter than the matcher
-EXAMINED, KEPT = 1500, 500  # of the likeliest, when they are ranked again by their misfit
-# In units of misfit. A larger cell has more ways to relax.
-PER_LOG_LIKELIHOOD, PER_SITE = -0.03, -0.007
-
-
-class Host(NamedTuple):
-    name: str
-    atoms: dict[str, int]
-    stored_e_above_hull: float | None
+MAX_HOST_SITES = 80  # in the primitive cell
+EXAMINED = 5000  # pairs of a host and a way to give it the elements
+# What each adds to the log-likelihood, beside the likeness of the elements.
+OBSERVED, PER_EV_PER_ATOM, MERGED_ELEMENTS = 0.5, -25.0, -0.5
+PER_ELECTRON_PER_ATOM, MAX_ELECTRONS_PER_ATOM = -3.0, 0.5  # of charge that the host did balance
+PER_LOG_SUPPORT = 0.06  # from all the hosts that give the same formula
+# Distances between outlines: below the first two structures are one, and above the second two.
+SAME_OUTLINE, OTHER_OUTLINE = 0.04, 0.3
+REACH, BINS = 2.6, 26  # of an outline, in site spacings
 
 
-class Analogue(NamedTuple):
-    host: Host
+class Guess(NamedTuple):
+    host: str
+    host_atoms: dict[str, int]
     mapping: dict[str, str]  # every element of the host, changed or not
     atoms: dict[str, int]
     log_likelihood: float
 
 
-class Fit(NamedTuple):
-    analogue: Analogue
-    space_group: str
-    misfit: float
+class _Offer(NamedTuple):
+    log_likelihood: float
+    row: int
+    elements: tuple[str, ...]  # in place of the host's, in the order of their atomic numbers
 
 
-class _Geometry(NamedTuple):
-    """A host's distances and reduced cell edges, in units of its site spacing."""
-
-    symbols: list[str]
-    distances: np.ndarray
-    edges: np.ndarray
-
-    @classmethod
-    def of(cls, host: Structure) -> "_Geometry":
-        spacing = (host.volume / len(host)) ** (1 / 3)
-        edges = np.sort(host.lattice.get_lll_reduced_lattice().abc)
-        return cls(
-            [x.symbol for x in host.species], host.distance_matrix / spacing, edges / spacing
-        )
-
-    def shape(self, mapping: dict[str, str]) -> np.ndarray:
-        """The edges, and the sorted distances of each pair of the new elements."""
-        symbols = np.array([mapping[symbol] for symbol in self.symbols])
-        pairs = itertools.combinations_with_replacement(sorted(mapping.values()), 2)
-        blocks = (self.distances[symbols == a][:, symbols == b] for a, b in pairs)
-        return np.concatenate([self.edges, *(np.sort(block, axis=None) for block in blocks)])
+def _ways(size: int, elements: int) -> list[tuple[int, ...]]:
+    """To fill a host of this many elements. One with an element too many merges two of its own."""
+    if size <= elements:
+        return list(itertools.permutations(range(elements), size))
+    orders = (itertools.permutations([*range(elements), twice]) for twice in range(elements))
+    return sorted(set(itertools.chain(*orders)))
 
 
-class _Swaps:
-    def __init__(self, hosts: Sequence[Host]) -> None:
-        places = defaultdict(set)
-        for host in hosts:
-            for element, count in host.atoms.items():
-                rest = frozenset(item for item in host.atoms.items() if item[0] != element)
-                places[rest, count].add(element)
-        self._seen = Counter(element for elements in places.values() for element in elements)
-        self._pairs = Counter(
-            pair for elements in places.values() for pair in itertools.permutations(elements, 2)
-        )
+def _best_offers(hosts: Hosts, elements: Sequence[str]) -> list[_Offer]:
+    alike, sizes = likeness(hosts, elements), (hosts.atoms > 0).sum(axis=1)
+    standing = OBSERVED * hosts.observed + PER_EV_PER_ATOM * hosts.heights
+    best = [_Offer(-np.inf, 0, ())] * EXAMINED
+    # Subsystems are the best explored, so a guess has three elements, or both of a binary.
+    for size in range(min(3, len(elements)), len(elements) + 2):
+        rows = np.flatnonzero(sizes == size)
+        old = np.nonzero(hosts.atoms[rows])[1].reshape(-1, size)
+        base = standing[rows] + MERGED_ELEMENTS * (size > len(elements))
+        for way in _ways(size, len(elements)):
+            fits, new = alike[old, way], tuple(elements[index] for index in way)
+            # The worst exchange counts twice: one misfit spoils a structure.
+            scores = (base + fits.sum(axis=1) + fits.min(axis=1)).round(6)
+            for index in np.flatnonzero(scores > best[0].log_likelihood):
+                heapq.heappushpop(best, _Offer(float(scores[index]), int(rows[index]), new))
+    return [offer for offer in best if offer.elements]
 
-    def log_chance(self, old: str, new: str, role: str) -> float:
-        """That a structure with `old` also exists with `new`."""
-        if old == new:
-            return 0.0
-        prior = 0.4 * math.exp(-2 * chemistry.unlikeness(old, new, role))
-        found = self._pairs[old, new] + PRIOR_COUNTS * prior
-        return math.log(found / (self._seen[old] + PRIOR_COUNTS))
+
+def _added(elements: Iterable[str], counts: Iterable[int]) -> dict[str, int]:
+    atoms = Counter[str]()
+    for element, count in zip(elements, counts, strict=True):
+        atoms[element] += count
+    return dict(sorted(atoms.items()))
+
+
+def _ranked(hosts: Hosts, elements: Sequence[str]) -> list[tuple[_Offer, tuple[object, ...]]]:
+    """Each offer with its formula, once charges and that formula's other offers are weighed."""
+    imbalance = cache(lambda atoms: charge_imbalance(dict(atoms)))
+    by_formula = defaultdict(list)
+    for offer in _best_offers(hosts, elements):
+        numbers = np.flatnonzero(hosts.atoms[offer.row])
+        counts = hosts.atoms[offer.row, numbers]
+        old = zip((chemical_symbols[z] for z in numbers), counts.tolist(), strict=True)
+        new = _added(offer.elements, counts.tolist())
+        units = np.gcd.reduce(list(new.values()))
+        formula = tuple((element, int(n // units)) for element, n in new.items())
+        lost = min(max(imbalance(formula) - imbalance(tuple(old)), 0), MAX_ELECTRONS_PER_ATOM)
+        by_formula[formula].append((offer.log_likelihood + PER_ELECTRON_PER_ATOM * lost, offer))
+    ranked: list[tuple[_Offer, tuple[object, ...]]] = []
+    for formula, offers in by_formula.items():
+        support = float(np.logaddexp.reduce(sorted(score for score, _ in offers)))
+        for score, offer in offers:
+            final = round(score + PER_LOG_SUPPORT * (support - score), 6)
+            ranked.append((offer._replace(log_likelihood=final), formula))
+    return sorted(
+        ranked, key=lambda x: (-x[0].log_likelihood, hosts.names[x[0].row], x[0].elements)
+    )
+
+
+def _outline(structure: Structure) -> np.ndarray:
+    """For each pair of elements, the neighbours within each distance. No cell or scale shows."""
+    spacing = (structure.volume / len(structure)) ** (1 / 3)
+    _, kinds, counts = np.unique(structure.atomic_numbers, return_inverse=True, return_counts=True)
+    i, j, vectors = neighbours(structure, REACH * spacing)
+    lengths = np.linalg.norm(vectors, axis=1) / spacing
+    # Far neighbours fade, so that none jumps in or out at the edge.
+    weights = np.minimum(2 * (REACH - lengths), 1) / lengths**2
+    found = np.zeros((len(counts), len(counts), BINS + 1))
+    np.add.at(found, (kinds[i], kinds[j], (lengths * BINS / REACH).astype(int)), weights)
+    within = found.cumsum(axis=2)[:, :, BINS // 5 :]
+    return np.asarray(within / np.sqrt(np.outer(counts, counts))[:, :, None])
+
+
+class _Distinct:
+    """The structures of one formula so far. Outlines spare the matcher most of its work."""
+
+    def __init__(self) -> None:
+        self._seen: list[tuple[np.ndarray, Matchable]] = []
+
+    def admits(self, structure: Structure) -> bool:
+        outline = _outline(structure)
+        apart = [float(abs(outline - other).mean()) for other, _ in self._seen]
+        if min(apart, default=np.inf) < SAME_OUTLINE:
+            return False
+        own = Matchable(structure)
+        near = (self._seen[i][1] for i in np.argsort(apart) if apart[i] < OTHER_OUTLINE)
+        if any(map(own.matches, near)):
+            return False
+        self._seen.append((outline, own))
+        return True
 
 
 class Analogues:
-    """A collection that covers only some systems offers its own structures and the prototypes."""
+    """`known` names the reference that a structure is, if any. Such a guess is left out."""
 
-    def __init__(self, collection: Collection) -> None:
-        self._own = collection
+    def __init__(self, collection: Collection, known: Callable[[Structure], str | None]) -> None:
+        self._collection, self._known = collection, known
         self._lock = threading.Lock()
-        self._found: dict[tuple[str, ...], tuple[list[Analogue], Iterator[Analogue]]] = {}
+        self._found: dict[tuple[str, ...], tuple[list[Guess], Iterator[Guess]]] = {}
 
     @cached_property
-    def _collection(self) -> Collection:
-        if (table := self._own.info.whole_table) is None:
-            return self._own
-        return Collection(self._own.info, low_rows(Path(table), MAX_HOST_SITES, MAX_EV_PER_ATOM))
+    def _hosts(self) -> Hosts:
+        return Hosts(self._collection)
 
-    @cached_property
-    def _hosts(self) -> list[Host]:
-        rows = self._collection.rows.select(["reference_id", "species", "stored_e_above_hull"])
-        hosts = [
-            Host(name, {chemical_symbols[z]: n for z, n in sorted(Counter(numbers).items())}, high)
-            for name, numbers, high in zip(*rows.to_pydict().values(), strict=True)
-            if 0 < len(numbers) <= MAX_HOST_SITES and (high or 0.0) <= MAX_EV_PER_ATOM
-        ]
-        for name, found in prototypes().items():
-            hosts.append(
-                Host(name, dict(Counter(s.specie.symbol for s in found.structure())), None)
-            )
-        return hosts
-
-    def likeliest(self, elements: Iterable[str], count: int) -> list[Analogue]:
-        """Hundreds of hosts may give one structure. Plain repeats of it are left out."""
+    def likeliest(self, elements: Iterable[str], count: int) -> list[Guess]:
+        """Hundreds of hosts may give one structure. Only the likeliest of them is listed."""
         with self._lock:
             if (system := tuple(sorted(elements))) not in self._found:
-                self._found[system] = [], self._without_repeats(self._ranked(system))
+                self._found[system] = [], self._guesses(system)
             found, rest = self._found[system]
             found += itertools.islice(rest, max(count - len(found), 0))
             return found[:count]
 
-    def best_fitting(self, environments: KnownEnvironments) -> list[Fit]:
-        """The likeliest ranked again, by how well their sites suit the new elements."""
-        found = self.likeliest(environments.elements, EXAMINED)
-        misfits = [environments.misfit(self.built(item)) for item in found]
-        costs = [
-            misfit + PER_LOG_LIKELIHOOD * item.log_likelihood + PER_SITE * sum(item.atoms.values())
-            for item, misfit in zip(found, misfits, strict=True)
-        ]
-        best = sorted(range(len(found)), key=costs.__getitem__)[:KEPT]
-        return [Fit(found[i], space_group(self.built(found[i]))[0], misfits[i]) for i in best]
-
-    def _stored(self, name: str) -> Structure:
-        if name in self._collection.listings:
-            return self._collection.get(name).to_structure()
-        return prototypes()[name].structure()
-
-    def built(self, analogue: Analogue) -> Structure:
-        """The host as it is stored, with the new elements and at its old size."""
-        host = self._stored(analogue.host.name)
-        symbols = [analogue.mapping[element.symbol] for element in host.species]
-        return Structure(host.lattice, symbols, host.frac_coords)
-
-    def _without_repeats(self, analogues: list[Analogue]) -> Iterator[Analogue]:
-        seen: dict[str, np.ndarray] = {}
-        geometry = cache(lambda name: _Geometry.of(self._stored(name)))
-        for analogue in analogues:
-            shape = geometry(analogue.host.name).shape(analogue.mapping)[None]
-            earlier = seen.get(formula := chemistry.cell_formula(analogue.atoms), shape[:0])
-            if not (abs(earlier - shape).max(axis=1) < SAME_SHAPE).any():
-                seen[formula] = np.concatenate([earlier, shape])
-                yield analogue
-
     def structure(self, name: str) -> Structure | None:
         with self._lock:
-            listing = self._collection.listings.get(name)
-        if listing is not None and listing.ordered:
-            return primitive(self._collection.get(name).to_structure())
-        return prototypes()[name].structure() if name in prototypes() else None
+            hosts = self._hosts
+        return primitive(hosts.structure(hosts.names.index(name))) if name in hosts.names else None
 
-    def _ranked(self, elements: tuple[str, ...]) -> list[Analogue]:
-        ionic = bool(chemistry.anions(elements))
-        hosts = [host for host in self._hosts if bool(chemistry.anions(host.atoms)) == ionic]
-        found = self._all(hosts, elements, _Swaps(hosts))
-        return sorted(found, key=lambda a: (-a.log_likelihood, a.host.name, [*a.mapping.values()]))
-
-    def _all(self, hosts: list[Host], elements: Sequence[str], swaps: _Swaps) -> Iterator[Analogue]:
-        role, chance = chemistry.roles(elements), cache(swaps.log_chance)
-        # Subsystems are the best explored, so a result has three elements, or both of a binary.
-        fewest = min(3, len(elements))
-        for host in hosts:
-            if not fewest <= len(host.atoms) <= len(elements):
+    def _guesses(self, elements: Sequence[str]) -> Iterator[Guess]:
+        if max(atomic_numbers[element] for element in elements) >= NUMBERS:
+            return
+        hosts, distinct = self._hosts, defaultdict[object, _Distinct](_Distinct)
+        for offer, formula in _ranked(hosts, elements):
+            old = (chemical_symbols[z] for z in np.flatnonzero(hosts.atoms[offer.row]))
+            mapping = dict(zip(old, offer.elements, strict=True))
+            try:
+                require_crystal(host := hosts.structure(offer.row))
+                if len(host) > MAX_HOST_SITES and len(primitive(host)) > MAX_HOST_SITES:
+                    continue
+                built = substitute(host, mapping)
+                if not distinct[formula].admits(built) or self._known(built):
+                    continue
+            except StructureError:  # One bad row costs one guess.
                 continue
-            old_role = chemistry.roles(host.atoms)
-            options = [[e for e in elements if role[e] == old_role[old]] for old in host.atoms]
-            stored = host.stored_e_above_hull
-            base = -(MAX_EV_PER_ATOM / 2 if stored is None else stored) / HEIGHT_EV_PER_ATOM
-            base -= sum(host.atoms.values()) / SITES
-            for choice in itertools.product(*options):
-                atoms = dict(zip(choice, host.atoms.values(), strict=True))
-                if (
-                    len(atoms) < len(choice)
-                    or chemistry.charge_imbalance(atoms) > chemistry.MIXED_VALENCE
-                ):
-                    continue
-                mapping = dict(zip(host.atoms, choice, strict=True))
-                if all(old == new for old, new in mapping.items()):
-                    continue
-                score = base + math.fsum(chance(a, b, role[b]) for a, b in mapping.items())
-                score -= UNUSUAL_CHARGE_COST * (not chemistry.has_usual_charges(atoms))
-                yield Analogue(host, mapping, atoms, round(score, 6))
+            symbols = [site.specie.symbol for site in primitive(host)]
+            before, after = Counter(symbols), Counter(mapping[symbol] for symbol in symbols)
+            yield Guess(hosts.names[offer.row], before, mapping, after, offer.log_likelihood)

@@ -20,7 +20,7 @@ from himatgen.tools.ledger import Call, Entry, Ledger, ancestry
 
 MAX_CHARACTERS = 600
 MAX_OBJECTIONS = 6
-COMPUTED = ("converged", "unconverged", "failed", "single_point")
+COMPUTED = ("converged", "unconverged", "failed", "single_point", "unreliable")
 # Arguments and results that the chain shows elsewhere, or that only an agent needs.
 LEFT_OUT = {"structure_id", "result_id", "cause", "budget_left", "cif", "atoms", "submitted_as"}
 LEFT_OUT |= {"lengths_angstrom", "angles_degrees", "energy_ev_per_atom", "rationale"}

@@ -1,7 +1,7 @@
 """The relaxation budget: each distinct structure that is evaluated or submitted costs one."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from himatgen.errors import HimatgenError
 
@@ -10,12 +10,15 @@ class ToolError(HimatgenError):
     """A call that the agent can put right. It is returned to the agent, not raised to the job."""
 
 
-def shares(left: int, holders: int, phase: int, phases: int) -> list[int]:
-    """Each holder's share for a phase: what is left, spread over the phases to come."""
-    each, extra = divmod(math.ceil(left / (phases - phase + 1)), holders)
-    # The odd units move on each phase, so that no domain is always short.
+def shares(left: int, weights: Sequence[int], phase: int, phases: int) -> list[int]:
+    """Each holder's share for a phase: what is left, spread over the phases to come, by weight."""
+    units, holders = math.ceil(left / (phases - phase + 1)), len(weights)
+    given, rests = zip(*(divmod(units * weight, sum(weights)) for weight in weights), strict=True)
+    # Among equals the odd units move on each phase, so that no domain is always short.
     first = (phase - 1) * math.ceil(holders / phases)
-    return [each + ((holder - first) % holders < extra) for holder in range(holders)]
+    queue = sorted(range(holders), key=lambda holder: (-rests[holder], (holder - first) % holders))
+    odd = queue[: units - sum(given)]
+    return [share + (holder in odd) for holder, share in enumerate(given)]
 
 
 class Allowance:

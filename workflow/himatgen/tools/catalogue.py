@@ -19,6 +19,7 @@ MODULES = (
     "build.crystals",
     "edit.crystals",
     "look.checks",
+    "look.hull",
     "look.surfaces",
     "search.references",
     "search.analogues",

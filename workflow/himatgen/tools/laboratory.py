@@ -2,7 +2,7 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,22 +11,21 @@ from pymatgen.core import Structure
 from himatgen.config import Config
 from himatgen.config.knowledge import KnowledgeConfig
 from himatgen.config.tasks import Task
-from himatgen.crystals.compare.misfit import KnownEnvironments
+from himatgen.crystals.chemistry import cell_formula
 from himatgen.crystals.symmetry import primitive
 from himatgen.potentials.relaxer import Relaxer
 from himatgen.properties.plugins import Predictors
-from himatgen.references.analogues import Analogues, Fit
+from himatgen.references.analogues import Analogues
 from himatgen.references.collection import Collection
 from himatgen.references.load import coverage_problem, open_collection
 from himatgen.references.reference import system_name
 from himatgen.screening.hull import Hull
 from himatgen.screening.novelty.verdict import KnownStructures
 from himatgen.screening.reference_selection import hull_energies
-from himatgen.screening.relaxed_references import RelaxedReferences
+from himatgen.screening.relaxed_references import ReferenceEnergy, RelaxedReferences
 from himatgen.storage import StrPath
 from himatgen.tools.budget import ToolError
-
-NEAR_HULL_EV_PER_ATOM = 0.03
+from himatgen.tools.substitution import Analogue
 
 
 class Region(NamedTuple):
@@ -34,6 +33,7 @@ class Region(NamedTuple):
 
     hull: Hull
     known: KnownStructures
+    energies: Mapping[str, ReferenceEnergy]
 
 
 class Laboratory:
@@ -52,9 +52,7 @@ class Laboratory:
         self.hull = Hull(references.energies, references.uncovered)
         self.distances = self.hull.reference_distances()
         self.known = KnownStructures(collection, references.cells)
-        self.analogues = Analogues(collection)
-        self._fits: list[Fit] | None = None
-        self._fits_lock = threading.Lock()
+        self.analogues = Analogues(collection, self.known.match)
         self._regions: dict[str, Region] = {}
         self._locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
 
@@ -76,34 +74,28 @@ class Laboratory:
     def region(self, elements: Iterable[str], relaxer: Relaxer) -> Region:
         """An open task's hulls are built on demand, each from its own system's references alone."""
         if not self.task.is_open:
-            return Region(self.hull, self.known)
+            return Region(self.hull, self.known, self.references.energies)
         name = system_name(elements)
         with self._locks[name]:
             if name not in self._regions:
                 energies = hull_energies(self.collection, [name.split("-")], relaxer)
                 cells = {key: item.relaxed for key, item in energies.items() if item.relaxed}
                 self._regions[name] = Region(
-                    Hull(energies), KnownStructures(self.collection, cells)
+                    Hull(energies), KnownStructures(self.collection, cells), energies
                 )
             return self._regions[name]
 
-    @cached_property
-    def environments(self) -> KnownEnvironments:
-        own = self.collection.within(self.task.elements)
-        low = (name for name in own if self.distances.get(name, 1.0) <= NEAR_HULL_EV_PER_ATOM)
-        return KnownEnvironments(self.task.elements, map(self.reference_structure, low))
-
-    def misfit(self, structure: Structure) -> dict[str, float]:
-        """As part of a tool's result. An open task has no system of its own to compare with."""
-        if self.task.is_open or not structure.chemical_system_set <= set(self.task.elements):
-            return {}
-        return {"environment_misfit": self.environments.misfit(structure)}
-
-    def fitting_analogues(self) -> list[Fit]:
-        with self._fits_lock:  # All representatives ask at once, and it takes seconds.
-            if self._fits is None:
-                self._fits = self.analogues.best_fitting(self.environments)
-            return self._fits
+    def likeliest(self, elements: Iterable[str], count: int) -> list[Analogue]:
+        return [
+            Analogue(
+                reference_id=guess.host,
+                its_formula=cell_formula(guess.host_atoms),
+                substitute={old: new for old, new in guess.mapping.items() if old != new},
+                gives=cell_formula(guess.atoms),
+                log_likelihood=round(guess.log_likelihood, 2),
+            )
+            for guess in self.analogues.likeliest(elements, count)
+        ]
 
     @cached_property
     def lowest_first(self) -> list[str]:

@@ -76,12 +76,18 @@ class Evidence(Record):
     space_group: str
     status: str  # converged, unconverged, failed or single_point
     e_above_hull: float | None = None
+    e_above_joint_hull: float | None = None
     decomposition: dict[str, float] | None = None
     reference_match: str | None = None
-    environment_misfit: float | None = None  # as it was built
+    environment_misfit: float | None = None  # only release 0.3.0 gave it
     predicted: dict[str, float | None] | None = None  # for the task's conditions
     unmet: tuple[str, ...] | None = None
     submitted: bool
+
+    @property
+    def height(self) -> float | None:
+        """Above the joint hull where that is known, and else above the references' hull."""
+        return self.e_above_hull if self.e_above_joint_hull is None else self.e_above_joint_hull
 
     @classmethod
     def from_result(
@@ -132,10 +138,11 @@ class Ledger(Record):
         """One line for each relaxation, and for each evaluated structure that was not relaxed."""
         found: dict[str, Evidence] = {}
         seen: set[str] = set()
+        entries = {entry.structure_id: entry for entry in self.entries}
         for call in sorted(self.calls, key=lambda call: call.tool != "relax"):
             if call.structure_id is None or "status" not in call.result:
                 continue
-            chain = self.lineage(call.structure_id)
+            chain = ancestry(entries, call.structure_id)
             entry, tools = chain[-1], tuple(entry.tool for entry in chain)
             if call.tool == "relax" or entry.charge_key not in seen:
                 seen.add(entry.charge_key)

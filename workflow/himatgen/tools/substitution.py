@@ -1,4 +1,4 @@
-"""One element for another: said in ideas and in tool calls alike."""
+"""One element for another: said in briefings, ideas and tool calls alike."""
 
 from himatgen.storage import Record
 
@@ -6,3 +6,14 @@ from himatgen.storage import Record
 class Substitution(Record):
     old: str
     new: str
+
+
+class Analogue(Record):
+    """A known structure of other elements, and what it gives with the task's."""
+
+    reference_id: str
+    its_formula: str
+    substitute: dict[str, str]
+    gives: str
+    log_likelihood: float  # a score for ranking, and no calibrated chance
+    tried: bool | None = None  # true once budget was spent on it

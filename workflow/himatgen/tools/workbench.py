@@ -18,6 +18,7 @@ from himatgen.screening.hull import atoms_in
 from himatgen.screening.validate import validity_problem
 from himatgen.storage import Record
 from himatgen.tools.budget import Allowance, ToolError
+from himatgen.tools.joint_hull import Placed, joint_distances
 from himatgen.tools.laboratory import Laboratory, Region
 from himatgen.tools.ledger import Call, Entry, Ledger, OriginKind, ancestry
 
@@ -105,6 +106,10 @@ class Workbench:
         self.letters += effects.letters
         self.allowance.charge(*effects.ledger.charged)
 
+    @property
+    def calls(self) -> list[Call]:
+        return [*self._start.calls, *self._calls]
+
     def paid_entries(self) -> list[Entry]:
         paid = {*self._start.charged, *self.allowance.charged}
         return [entry for entry in self._entries.values() if entry.charge_key in paid]
@@ -120,9 +125,12 @@ class Workbench:
             )
         return self._entries[structure_id]
 
+    def ancestry(self, entry: Entry) -> list[Entry]:
+        return ancestry(self._entries, entry.structure_id)
+
     def root(self, entry: Entry) -> Cell | None:
         """The first sound structure of its lineage, if that is another one."""
-        cells = (older.cell for older in ancestry(self._entries, entry.structure_id)[:-1])
+        cells = (older.cell for older in self.ancestry(entry)[:-1])
         return next((cell for cell in cells if not geometry_problem(cell.to_structure())), None)
 
     def structure(self, structure_id: str) -> Structure:
@@ -139,7 +147,7 @@ class Workbench:
         return self._matchables[structure_id]
 
     def check_cause(self, cause: str) -> None:
-        results = (call.result_id for call in (*self._start.calls, *self._calls))
+        results = (call.result_id for call in self.calls)
         if cause not in self.assignment.message_ids and cause not in results:
             raise ToolError(
                 f"cause {cause!r} is neither a message_id that you received nor a result_id. "
@@ -216,6 +224,9 @@ class Workbench:
     def region(self, structure: Structure) -> Region:
         """For a structure that was paid for. References cost no budget."""
         return self.lab.region(structure.chemical_system_set, self._relaxer)
+
+    def joint_distances(self, results: Placed, wanted: Iterable[str]) -> dict[str, float]:
+        return joint_distances(self.lab, self._relaxer, results, wanted)
 
     def _paid_cell(self, entry: Entry) -> Cell:
         structure = entry.cell.to_structure()

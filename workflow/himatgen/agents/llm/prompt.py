@@ -39,9 +39,10 @@ class Prompts:
             **{str(k): v for k, v in config.prompts.items()},
         }
         self._domains = {str(name): text for name, text in config.domains.items()}
-        # The structure types are of no use where no tool can build one.
-        builds_types = config.tools is None or "build_from_prototype" in config.tools
-        self._unshown = ["task"] if builds_types else ["task", "prototypes"]
+        # Structure types and analogues are of no use where no tool can build one.
+        needs = {"prototypes": "build_from_prototype", "analogues": "substitute_elements"}
+        lacking = [part for part, tool in needs.items() if tool not in (config.tools or [tool])]
+        self._unshown = ["task", *lacking]
         self._shared: tuple[Briefing, str] | None = None
 
     def shared(self, briefing: Briefing, design: str | None = None) -> str:

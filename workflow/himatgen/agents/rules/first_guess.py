@@ -3,24 +3,27 @@
 The coefficients are rules of thumb, fitted to nothing. They only decide what is computed first.
 """
 
+import itertools
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from himatgen.agents import relatives
 from himatgen.agents.briefing import Briefing, Template
-from himatgen.agents.messages import Idea, Start
-from himatgen.agents.rules import routes
+from himatgen.agents.builder import idea_of, is_rattle
+from himatgen.agents.messages import Edit, Idea, Start
 from himatgen.crystals import chemistry
 from himatgen.properties.conditions import shortfall
+from himatgen.tools.substitution import Analogue
 
 MAX_HOST_EV_PER_ATOM = 0.10
 # A value that clears its bound by less than this share of it may not survive a change.
 MARGIN = 0.1
 DENSITY = "density_g_cm3"  # the one property that follows from the masses
 UNKNOWN_SHORTFALL = 0.3  # for each condition, where no host gives a hint
+PER_LOG_LIKELIHOOD_EV_PER_ATOM = -0.02
 
 
 @dataclass(frozen=True)
@@ -49,8 +52,21 @@ def _misfit(pairs: list[tuple[str, str]], old: dict[str, str], new: dict[str, st
     )
 
 
+def reduced(atoms: Mapping[str, int]) -> dict[str, int]:
+    return {element: n // math.gcd(*atoms.values()) for element, n in atoms.items()}
+
+
 def _mean_mass(atoms: dict[str, int]) -> float:
     return sum(chemistry.mass(element) * n for element, n in atoms.items()) / sum(atoms.values())
+
+
+def _swaps(host: Template) -> Iterator[Idea]:
+    """Another order of a relaxed structure's like elements."""
+    role, formula = chemistry.roles(host.atoms), chemistry.cell_formula(host.atoms)
+    for first, second in itertools.combinations(host.atoms, 2):
+        if role[first] == role[second] and host.atoms[first] + host.atoms[second] > 2:
+            edit = Edit(action="swap", element=first, other=second)
+            yield Idea(formula=formula, start="structure", template=host.name, edits=(edit,))
 
 
 class IdeaPool:
@@ -58,34 +74,20 @@ class IdeaPool:
 
     def __init__(self, briefing: Briefing) -> None:
         self.briefing, self.task = briefing, briefing.task
-        self.templates = {("prototype", t.name): t for t in briefing.prototypes}
-        self.templates |= {("reference", t.name): t for t in briefing.references}
+        self.templates = {("reference", t.name): t for t in briefing.references}
         self._known = np.array([self.shares(t.atoms) for t in briefing.references])
         self._gaps: dict[str, float] = {}
-        self.assessments = {
-            idea: self.assess(idea, self.templates.get((idea.start, idea.template)))
-            for idea in self._first_ideas()
-            if self.allows(idea)
-        }
-
-    def _first_ideas(self) -> Iterator[Idea]:
-        if not self.task.is_open:
-            yield from routes.searches(self.task.elements)
-            for template in self.briefing.prototypes:
-                yield from routes.substitutions("prototype", template, self.task.elements)
-        for template in self.briefing.references:
-            if template.height_ev_per_atom <= MAX_HOST_EV_PER_ATOM:
-                yield from self.ideas_from("reference", template)
+        self.assessments = {idea_of(x): self.assess_analogue(x) for x in briefing.analogues}
+        for host in briefing.references if self.task.is_open else ():
+            if host.height_ev_per_atom <= MAX_HOST_EV_PER_ATOM:
+                ideas = filter(self.allows, self.ideas_from("reference", host))
+                self.assessments |= {idea: self.assess(idea, host) for idea in ideas}
 
     def ideas_from(self, start: Start, host: Template) -> Iterator[Idea]:
-        if self.task.is_open:
-            yield from relatives.ideas_from(start, host, self.task)
-        else:
-            yield from routes.substitutions(start, host, self.task.elements)
-            yield from routes.site_orderings(start, host, self.task.elements)
-            yield from routes.insertions(start, host, self.task.elements)
+        """For an open task."""
+        yield from relatives.ideas_from(start, host, self.task)
         if start == "structure":
-            yield from routes.swaps(host)
+            yield from _swaps(host)
 
     def allows(self, idea: Idea) -> bool:
         return self.task.chemistry_problem(chemistry.atoms_of(idea.formula).keys()) is None
@@ -98,13 +100,16 @@ class IdeaPool:
         own = self.shares(chemistry.atoms_of(formula))
         return np.asarray(abs(self._known.reshape(-1, len(own)) - own).sum(axis=1) / 2).round(9)
 
-    def known_forms(self, formula: str) -> int:
-        return int((self._distances(formula) == 0).sum())
-
     def _gap(self, formula: str) -> float:
         if formula not in self._gaps:
             self._gaps[formula] = float(self._distances(formula).min(initial=1.0))
         return self._gaps[formula]
+
+    def assess_analogue(self, analogue: Analogue) -> Assessment:
+        host = Template(name=analogue.reference_id, atoms=chemistry.atoms_of(analogue.its_formula))
+        guess = PER_LOG_LIKELIHOOD_EV_PER_ATOM * analogue.log_likelihood
+        # Its likelihood has weighed the charges, and knows of bonds between like atoms.
+        return replace(self.assess(idea_of(analogue), host), guess_ev_per_atom=guess, imbalance=0.0)
 
     def assess(self, idea: Idea, host: Template | None) -> Assessment:
         atoms = chemistry.atoms_of(idea.formula)
@@ -117,15 +122,16 @@ class IdeaPool:
             pairs = [(old, new.get(old, old)) for old in host.atoms]
             # A cell can swell as a whole, so only the spread of the changes counts.
             size, bond = _misfit(pairs, chemistry.roles(host.atoms), role).std(axis=0)
-            guess = base + (0.01 if self.task.is_open else 0.06) + 0.3 * size + 0.1 * bond
+            guess = base + 0.01 + 0.3 * size + 0.1 * bond
+        elif is_rattle(idea):
+            guess = base
         elif host and idea.edits:
             edit = idea.edits[0]
             sites = sum(host.atoms.values()) * edit.cells
             if edit.other:
                 size, bond = abs(_misfit([(edit.element, edit.other)], role, role)[0])
             share = sum(e.count * (2 if e.action == "swap" else 1) for e in idea.edits) / sites
-            vacant = sum(e.count for e in idea.edits if e.other is None) / sites
-            guess = base + share * (0.2 + 0.5 * size + 0.2 * bond) + 0.2 * vacant
+            guess = base + share * (0.2 + 0.5 * size + 0.2 * bond)
             if edit.action == "swap":
                 guess = base + 0.02  # Another order may lie on either side of this one.
             rare = min(host.atoms, key=lambda element: host.atoms[element])

@@ -8,11 +8,12 @@ import numpy as np
 from himatgen.agents.briefing import Template
 from himatgen.agents.messages import Idea
 from himatgen.agents.rules.first_guess import MARGIN, Assessment, IdeaPool
+from himatgen.crystals.chemistry import cell_formula
 from himatgen.properties.conditions import shortfall
-from himatgen.tools.ledger import Evidence, space_group_origin
+from himatgen.tools.ledger import Evidence
 
-PACKING_TOOL = "symmetric_search"
 FAILED_EV_PER_ATOM = 0.3  # what a relaxation that did not converge is taken to have shown
+MAX_RATTLED_SITES = 32  # With no symmetry left, a larger cell is slow to relax.
 WIDTH = 0.1  # the share of atoms by which two compositions may differ and still be alike
 
 
@@ -45,24 +46,21 @@ class Judge:
         shares = [self.pool.shares(item.atoms) for item in items]
         self._shares = np.array(shares).reshape(len(items), len(task.elements))
         self._origins = np.array([item.origin for item in items], dtype=str)
-        routes = [self._route(item.origin, PACKING_TOOL in item.built_by) for item in items]
-        self._routes = np.array(routes, dtype=str)
-        heights = [item.e_above_hull if item.e_above_hull is not None else 1.0 for item in items]
+        self._briefed = np.array([self._is_briefed(item.origin) for item in items], dtype=bool)
+        heights = [1.0 if item.height is None else item.height for item in items]
         self._heights = np.minimum(heights, FAILED_EV_PER_ATOM)
         self._shortfalls = np.array([shortfall(task, i.predicted or {}, MARGIN) for i in items])
         self._systems = {frozenset(item.atoms) for item in items}
         self._outlooks: dict[Idea, Outlook] = {}
 
-    def _route(self, origin: str, is_packing: bool) -> str:
-        if is_packing:
-            return "packing"
-        return "reference" if ("reference", origin) in self.pool.templates else "foreign"
+    def _is_briefed(self, origin: str) -> bool:
+        return ("reference", origin) in self.pool.templates
 
     def host(self, item: Evidence) -> Template:
         return Template(
             name=item.structure_id,
             atoms=item.atoms,
-            e_above_hull=item.e_above_hull,
+            e_above_hull=item.height,
             predicted=item.predicted,
         )
 
@@ -79,21 +77,17 @@ class Judge:
             return idea.template in self.evidence
         return bare(idea) in self.pool.assessments or bare(idea) in self.found
 
-    def origin(self, idea: Idea) -> str:
-        """What the ledger will name as the root of this idea's lineage."""
-        if idea.start == "structure":
-            return self.evidence[idea.template].origin
-        return space_group_origin(idea.template) if idea.start == "space_group" else idea.template
-
-    def is_packing(self, idea: Idea) -> bool:
-        """Whether its lineage starts from a random packing, and not from a host."""
-        if idea.start == "structure":
-            return PACKING_TOOL in self.evidence[idea.template].built_by
-        return idea.start == "space_group"
-
     def revisions(self, item: Evidence) -> list[Idea]:
         if item.status != "converged" or item.e_above_hull is None:
             return []
+        if not self.pool.task.is_open:
+            rattle = Idea(
+                formula=cell_formula(item.atoms), start="structure", template=item.structure_id
+            )
+            cheap = sum(item.atoms.values()) <= MAX_RATTLED_SITES
+            return (
+                [rattle] if cheap and item.space_group != "P1" and not item.reference_match else []
+            )
         ideas = self.pool.ideas_from("structure", self.host(item))
         return list(filter(self.pool.allows, ideas))
 
@@ -101,14 +95,15 @@ class Judge:
         """The guess, drawn towards results of like composition, above all on the same template."""
         if idea in self._outlooks:
             return self._outlooks[idea]
-        first, origin = self.assess(idea), self.origin(idea)
+        first, revises = self.assess(idea), idea.start == "structure"
+        origin = self.evidence[idea.template].origin if revises else idea.template
         distances = abs(self._shares - self.pool.shares(first.atoms)).sum(axis=1) / 2
-        route = self._route(origin, self.is_packing(idea))
-        kin = np.where(self._origins == origin, 0.7, np.where(self._routes == route, 0.15, 0.03))
+        alike = self._briefed == self._is_briefed(origin)
+        kin = np.where(self._origins == origin, 0.7, np.where(alike, 0.15, 0.03))
         weights = np.exp(-((distances / WIDTH) ** 2)) * kin
-        if route != "reference" and idea.start != "structure":
+        if not (revises or self._is_briefed(origin)):
             # One leap into the unknown says something of the next, whatever its formula.
-            weights += 0.05 * (self._routes == route)
+            weights += 0.05 * alike
         total = 1 + weights.sum()
         self._outlooks[idea] = Outlook(
             ev_per_atom=round((first.guess_ev_per_atom + weights @ self._heights) / total, 9),

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 
+from himatgen.agents.builder import is_rattle
 from himatgen.agents.messages import Idea
 from himatgen.agents.rules.first_guess import Assessment
 from himatgen.crystals.chemistry import mass
@@ -45,12 +46,15 @@ TASTES: dict[str, tuple[str, Taste]] = {
         lambda i, a: max(min(_host_energy(a) / 0.02, 1), a.gap == 0),
     ),
     "defects": (
-        "ordered vacancies and dilute substitution",
-        lambda i, a: max(any(e.other is None for e in i.edits), 1 - 4 * a.changed_share, 0),
+        "distortions and dilute substitution",
+        lambda i, a: max(is_rattle(i), 1 - 4 * a.changed_share, 0),
     ),
     "properties": ("light compositions", lambda i, a: _lightness(a)),
     "characterisation": ("small cells", lambda i, a: min(6 / _sites(a), 1) * bool(a.host)),
-    "transfer": ("structure types from other systems", lambda i, a: float(i.start == "prototype")),
+    "transfer": (
+        "structure types from distant chemistry",
+        lambda i, a: min(len(i.substitutions) - 1, 1) if i.substitutions else 0,
+    ),
     "data": ("compositions far from every known phase", lambda i, a: min(a.gap / 0.2, 1)),
 }
 NO_TASTE: tuple[str, Taste] = ("whatever seems lowest", lambda i, a: 0.0)

@@ -1,6 +1,5 @@
 """One agent's ranking of ideas, in its own words."""
 
-import math
 import random
 import zlib
 from collections import Counter
@@ -8,8 +7,9 @@ from collections.abc import Iterable
 from functools import cache
 
 from himatgen.agents.backend import Turn
+from himatgen.agents.builder import is_rattle
 from himatgen.agents.messages import Idea, Message
-from himatgen.agents.rules.first_guess import Assessment, IdeaPool
+from himatgen.agents.rules.first_guess import Assessment, IdeaPool, reduced
 from himatgen.agents.rules.judgement import Judge, bare
 from himatgen.agents.rules.priorities import NO_TASTE, TASTES
 from himatgen.crystals.chemistry import atoms_of
@@ -18,7 +18,7 @@ from himatgen.crystals.chemistry import atoms_of
 # For the kind of idea that a domain likes. It halves once there are this many results to go by.
 TASTE_EV_PER_ATOM, HALVING_RESULTS = 0.06, 15
 SITE_EV_PER_ATOM = 0.001  # A dilute defect in a large cell is slow to compute, and no new compound.
-# Representatives cannot see each other's work within a phase, so each has formulas of its own.
+# Representatives cannot see each other's work, so in an open task each has formulas of its own.
 OTHERS_FORMULA_EV_PER_ATOM = 0.12
 KNOWN_FORMULA_EV_PER_ATOM = 0.02  # Another form of it is seldom more than a distortion.
 SHORTFALL_EV_PER_ATOM = 0.3
@@ -39,9 +39,7 @@ def objected(messages: Iterable[Message]) -> set[tuple[str, str]]:
 
 @cache
 def _lot(formula: str) -> int:
-    atoms = atoms_of(formula)
-    reduced = sorted((element, n // math.gcd(*atoms.values())) for element, n in atoms.items())
-    return zlib.crc32(str(reduced).encode())
+    return zlib.crc32(str(sorted(reduced(atoms_of(formula)).items())).encode())
 
 
 class Ranker:
@@ -52,14 +50,11 @@ class Ranker:
         self.random = random.Random(f"{turn.seed} {turn.agent} {turn.stage} {turn.step}")
         self.taste, self._liking = TASTES.get(turn.domain.name, NO_TASTE)
 
-    def holds(self, lot: int) -> bool:
-        """An agent of no listed domain works alone, and has every lot."""
-        if (domain := self.turn.domain.name) not in TASTES:
-            return True
-        return (lot + self.turn.seed) % len(TASTES) == list(TASTES).index(domain)
-
     def owns(self, idea: Idea) -> bool:
-        return self.holds(_lot(idea.formula))
+        """An agent of no listed domain works alone, and has every lot."""
+        if (domain := self.turn.domain.name) not in TASTES or not self.turn.briefing.task.is_open:
+            return True
+        return (_lot(idea.formula) + self.turn.seed) % len(TASTES) == list(TASTES).index(domain)
 
     def standing(self, idea: Idea, a: Assessment) -> float:
         """The part of an idea's cost that no result changes."""
@@ -115,15 +110,15 @@ class Ranker:
         for edit in idea.edits:
             if edit.action == "swap":
                 steps.append(f"one {edit.element} and one {edit.other} swapped")
-            elif edit.action == "insert":
-                steps.append(f"{edit.count} {edit.element} in voids")
             else:
-                steps.append(f"{edit.other or 'vacancies'} on {edit.count} {edit.element} site(s)")
-        how = (
-            f"{idea.template} with {', '.join(steps)}"
-            if steps
-            else f"A random packing in space group {idea.template}"
-        )
-        expected = self.judge.outlook(idea).ev_per_atom
-        text = f"{because}{how}. Rule-of-thumb guess: {expected:.2f} eV/atom above the hull."
+                steps.append(f"{edit.other} on {edit.count} {edit.element} site(s)")
+        if idea.start == "space_group":
+            text = f"{because}A random packing in space group {idea.template}."
+        elif is_rattle(idea):
+            text = f"{because}{idea.template}, rattled so that it can lower its symmetry."
+        else:
+            text = f"{because}{idea.template} with {', '.join(steps)}."
+        if self.turn.briefing.task.is_open:
+            expected = self.judge.outlook(idea).ev_per_atom
+            text += f" Rule-of-thumb guess: {expected:.2f} eV/atom above the hull."
         return idea.model_copy(update={"rationale": text})

@@ -1,23 +1,33 @@
 """A rule-based representative: it tests the best idea, learns from the result and ranks again."""
 
+import math
+from dataclasses import dataclass
+
 from himatgen.agents.backend import CallTool
-from himatgen.agents.builder import Builder, Result
+from himatgen.agents.builder import Builder, Result, is_rattle
 from himatgen.agents.messages import Idea, Message, Report
 from himatgen.agents.rules import scouting
-from himatgen.agents.rules.judgement import PACKING_TOOL, bare
-from himatgen.agents.rules.prospects import Lead, Prospects
+from himatgen.agents.rules.agenda import Agenda
+from himatgen.agents.rules.judgement import bare
 from himatgen.agents.rules.ranking import VOTE_EV_PER_ATOM, Ranker, objected, subject
-from himatgen.tools.ledger import Evidence
+from himatgen.tools.ledger import Evidence, space_group_origin
 
 OBJECTION_EV_PER_ATOM = 0.05
 QUESTION_EV_PER_ATOM = 0.01  # what answering another domain with a structure is worth
 RESULT_EV_PER_ATOM = 0.01  # what a revision gains by resting on a fresh result, not on a guess
 REPEAT_EV_PER_ATOM = 0.008  # for each earlier try at the same formula
 ATTEMPTS_PER_UNIT = 8  # Building is free, but not instant.
-BUILT_PER_UNIT = 4  # ideas that are built for each that is relaxed
+RATTLE_GAIN_EV_PER_ATOM = 0.002  # With less, it has fallen back to where it came from.
 REMEMBERED_IDEAS = 12
 REVISIONS = 3
 PARENTS = 25  # the best of the portfolio, whose revisions are weighed
+
+
+@dataclass
+class Lead:
+    idea: Idea
+    cause: str
+    bonus_ev_per_atom: float = 0.0
 
 
 class Representative:
@@ -28,22 +38,20 @@ class Representative:
         self.goal = self.task.stability_goal_ev_per_atom
         self.left = me.turn.budget or 0
         self.leads: dict[Idea, Lead] = {}
-        self.prospects = Prospects(me, self.tools)
         self.results: list[tuple[Lead, Evidence]] = []
         self.refuted = objected(me.turn.inbox)
         self.tried: set[tuple[str, str]] = set()
 
     def run(self) -> Report:
         questions = [message for message in self.turn.inbox if message.kind == "question"]
-        if self.left:
+        if self.left and self.task.is_open:
             self._scout()
         for message in (*self.turn.inbox, *self.turn.memory[-1:]):
             for idea in filter(self.me.judge.knows, message.report.ideas):
                 self._note(idea, message.message_id, VOTE_EV_PER_ATOM / 2)
             for item in message.evidence if message.kind in ("question", "answer") else ():
                 self._note_revisions(item, message.message_id, QUESTION_EV_PER_ATOM)
-        # An open task has no one system whose phases could show what coordination to expect.
-        (self._follow_leads if self.task.is_open else self._triage_leads)()
+        (self._follow_leads if self.task.is_open else self._follow_agenda)()
         for question in questions:
             self._answer(question)
         return self._close()
@@ -65,30 +73,23 @@ class Representative:
                 name = self.tools.build_new(lead.idea, lead.cause, attempt < 0.75 * attempts)
                 if name is None or not self.tools.may_meet_conditions(name, self.task):
                     self.refuted.add(subject(lead.idea))
-                else:
-                    self._relax(lead, name)
+                elif (item := self._relax(lead, name)) and _merit(item)[1] <= 2 * self.goal:
+                    self._note_revisions(item, item.result_id, RESULT_EV_PER_ATOM)
 
-    def _triage_leads(self) -> None:
-        attempts = ATTEMPTS_PER_UNIT * self.left
-        # The very first unit goes to the domain's own best idea, however bold it is.
-        for _ in range(attempts):
-            if self.left and not (self.turn.portfolio or self.results):
-                self._test_best(to_build=1)
-        if self.left:
-            for lead, misfit, shift in scouting.analogues(self.tools, self.me):
-                self.prospects.add(lead, misfit, shift)
-        for _ in range(attempts):
-            if self.left:
-                self._test_best(BUILT_PER_UNIT)
-
-    def _test_best(self, to_build: int) -> None:
-        for _ in range(to_build):
-            if lead := self._next_lead():
-                self.prospects.build(lead, self._preference(lead))
-        if taken := self.prospects.take_best():
-            best, name = taken
-            if item := self._relax(best.lead, name):
-                self.prospects.learn(best, item.e_above_hull)
+    def _follow_agenda(self) -> None:
+        if not self.left:
+            return
+        agenda = Agenda(self.me, self.tools)
+        while self.left and (option := agenda.take(self.leads)):
+            idea = option.idea
+            lead = self.leads.pop(idea, None) or Lead(self.me.explained(idea), option.cause)
+            name = self.tools.build_new(idea, lead.cause)
+            worth_a_unit = name and self.tools.may_meet_conditions(name, self.task)
+            if name and worth_a_unit and (item := self._relax(lead, name)):
+                agenda.learn(item)
+        # What it was asked for and does not hold is another domain's to try.
+        held = {option.idea for option in agenda.hand}
+        self.leads = {idea: lead for idea, lead in self.leads.items() if idea in held}
 
     def _scout(self) -> None:
         """Leads beyond the plans: what follows from the best results so far."""
@@ -139,13 +140,15 @@ class Representative:
         self.left = result["budget_left"]
         if "error" in result:
             return None
-        origin, submitted = self.me.judge.origin(lead.idea), self._submit(lead.idea, result)
-        built_by = (PACKING_TOOL,) if self.me.judge.is_packing(lead.idea) else ()
+        idea, submitted = lead.idea, self._submit(lead.idea, result)
+        origin = space_group_origin(idea.template) if idea.start == "space_group" else idea.template
+        built_by: tuple[str, ...] = ("relax",)
+        if idea.start == "structure":
+            parent = self.me.judge.evidence[idea.template]
+            origin, built_by = parent.origin, (*parent.built_by, "relax")
         item = Evidence.from_result(result, self.turn.agent, origin, built_by, submitted)
         self.me.judge.learn(item)
         self.results.append((lead, item))
-        if item.e_above_hull is not None and item.e_above_hull <= 2 * self.goal:
-            self._note_revisions(item, item.result_id, RESULT_EV_PER_ATOM)
         return item
 
     def _how_to_make(self, item: Evidence) -> str:
@@ -162,13 +165,16 @@ class Representative:
         """Whatever is new goes in, however high: the user's thresholds are not known here."""
         if result["status"] != "converged" or result["reference_match"]:
             return False
+        if is_rattle(idea):
+            before = self.me.judge.evidence[idea.template].e_above_hull or 0.0
+            if result.get("e_above_hull", before) > before - RATTLE_GAIN_EV_PER_ATOM:
+                return False
         name = result["structure_id"]
         return "error" not in self.tools.call("submit", structure_id=name, rationale=idea.rationale)
 
     def _answer(self, question: Message) -> None:
         built = [item for lead, item in self.results if lead.cause == question.message_id]
-        waiting = (*(prospect.lead for prospect in self.prospects.waiting), *self.leads.values())
-        advice = [lead for lead in waiting if lead.cause == question.message_id]
+        advice = [lead for lead in self.leads.values() if lead.cause == question.message_id]
         if built:
             text = f"Built {built[0].formula} from it: {_outcome(built[0])}."
         elif advice:
@@ -202,17 +208,17 @@ class Representative:
             questions=tuple(
                 f"Which change would bring {item.structure_id} to the goal?"
                 for item in placed
-                if (item.e_above_hull or 0.0) > self.goal or item.unmet
+                if _merit(item)[1] > self.goal or item.unmet
             ),
         )
 
 
 def _merit(item: Evidence) -> tuple[int, float]:
-    return len(item.unmet or ()), item.e_above_hull or 0.0
+    return len(item.unmet or ()), math.inf if item.height is None else item.height
 
 
 def _outcome(item: Evidence) -> str:
     if item.e_above_hull is None:
         return f"{item.status}, with no hull distance"
     missed = f", missing {' and '.join(item.unmet)}" if item.unmet else ""
-    return f"{item.e_above_hull:.3f} eV/atom above the hull{missed}"
+    return f"{item.height:.3f} eV/atom above the joint hull{missed}"

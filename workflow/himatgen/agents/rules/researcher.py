@@ -28,7 +28,7 @@ def _heard(me: Ranker) -> list[Idea]:
 
 
 def _own(me: Ranker) -> tuple[Idea, ...]:
-    return me.turn.memory[-1].report.ideas
+    return tuple(filter(me.judge.knows, me.turn.memory[-1].report.ideas))
 
 
 def ideate(me: Ranker) -> Report:
@@ -77,14 +77,13 @@ def give_feedback(me: Ranker) -> Report:
     revisions: list[Idea] = []
     objections = []
     for item in (item for message in me.turn.inbox for item in message.evidence):
-        if item.e_above_hull is not None and item.e_above_hull <= 2 * goal:
-            met = item.e_above_hull <= goal and not item.unmet
-            verdict = "meets the goal" if met else "falls short of the goal"
-            because = f"{item.formula} {verdict}, at {item.e_above_hull:.3f} eV/atom. Try "
+        if (height := item.height) is not None and height <= 2 * goal:
+            verdict = "meets" if height <= goal and not item.unmet else "falls short of"
+            because = f"{item.formula} {verdict} the goal, at {height:.3f} eV/atom. Try "
             options = me.ranked(me.judge.revisions(item), whim=True)
             revisions += [me.explained(idea, because) for idea in options[:1]]
         else:
-            found = "no energy" if item.e_above_hull is None else f"{item.e_above_hull:.3f} eV/atom"
+            found = "no energy" if height is None else f"{height:.3f} eV/atom"
             text = f"{item.structure_id} ended {item.status}, with {found}. Leave this template."
             objections.append(
                 Objection(formula=cell_formula(item.atoms), template=item.origin, text=text)

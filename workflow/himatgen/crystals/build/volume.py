@@ -36,6 +36,7 @@ Fr:109.7:52.2 Ra:77.6:36.4 Ac:47.0:33.8 Th:35.8:24.2 Pa:26.2:20.4 U:24.6:23.5 Np
 Pu:29.8:20.8
 """
 ATOMIC_VOLUMES = np.array([(0, 0), *(x.split(":")[1:] for x in _TABLE.split())], dtype=float)
+MAX_ERROR = 1.2  # of an estimated volume, as a factor
 
 
 def _spread(numbers: Ints) -> float:
@@ -65,6 +66,14 @@ def contact_radii(numbers: Ints) -> Floats:
             radius = np.interp(spread, [0, 0.5], [packed, covalent_radii[z]])
         radii[numbers == z] = radius
     return radii
+
+
+def with_volume_like(changed: Structure, host: Structure) -> Structure:
+    """Rescale a host that was given new elements. The estimate errs alike for both, so its error
+    on the host is taken out, unless the host's own volume is far off."""
+    estimate = with_plausible_volume(changed)
+    error = with_plausible_volume(host).volume / host.volume
+    return estimate.scale_lattice(estimate.volume / np.clip(error, 1 / MAX_ERROR, MAX_ERROR))
 
 
 def with_plausible_volume(structure: Structure) -> Structure:

@@ -4,6 +4,7 @@ from pymatgen.core import Structure
 
 from himatgen.crystals.io.write import cif_text
 from himatgen.errors import StructureError
+from himatgen.progress import report_find
 from himatgen.screening.candidate import Submission
 from himatgen.screening.hull import NoReferenceError
 from himatgen.screening.reliability import UnreliableError, checked, trusted_position
@@ -11,6 +12,7 @@ from himatgen.screening.validate import read_single, validity_problem
 from himatgen.storage import digest
 from himatgen.tools.base import CifText, Name, Prose, Tool
 from himatgen.tools.budget import ToolError
+from himatgen.tools.joint_hull import placed
 from himatgen.tools.predicting import against_conditions
 from himatgen.tools.workbench import Result, Workbench
 
@@ -62,8 +64,8 @@ class HullDistance(Evaluate):
 
 class Relax(Tool):
     """Relax cell and positions. Returns the relaxed structure under a new structure_id, with its
-    hull distance, any known structure that it matches, and the task's conditions that are unmet.
-    Costs one unit of budget, unless this structure was already paid for."""
+    distance from the references' hull and from the joint hull, any known structure that it matches,
+    and the task's conditions that are unmet. Costs one unit, unless it was already paid for."""
 
     name = "relax"
     structure_id: Name
@@ -72,7 +74,6 @@ class Relax(Tool):
         entry = bench.entry(self.structure_id)
         found = checked(bench.relax(entry), bench.lab.references.potential)
         outcome: Result = {"status": found.status, "reason": found.reason}
-        outcome |= bench.lab.misfit(entry.cell.to_structure())
         if found.status != "converged" or found.cell is None or found.energy_ev_per_atom is None:
             return bench.describe(entry.structure_id) | outcome
         relaxed = found.cell.to_structure()
@@ -80,6 +81,11 @@ class Relax(Tool):
         result |= _position(bench, relaxed, found.energy_ev_per_atom)
         if result["status"] == "unreliable":
             return result
+        if "e_above_hull" in result:
+            name = result["structure_id"]
+            joint = bench.joint_distances({**placed(bench.calls), name: result}, [name])
+            result["e_above_joint_hull"] = joint[name]
+            report_find(result["formula"], result["e_above_hull"])
         return result | {
             "reference_match": bench.region(relaxed).known.match(relaxed),
             **against_conditions(bench.lab, relaxed),

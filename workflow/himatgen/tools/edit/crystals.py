@@ -7,7 +7,7 @@ from pymatgen.core import Structure
 
 from himatgen.crystals.build import edit
 from himatgen.crystals.build.orderings import orderings
-from himatgen.crystals.build.volume import with_plausible_volume
+from himatgen.crystals.build.volume import with_volume_like
 from himatgen.crystals.geometry import MAX_CANDIDATE_SITES
 from himatgen.tools.base import Cause, Name, Tool, Triple
 from himatgen.tools.budget import ToolError
@@ -42,7 +42,7 @@ class SubstituteElements(EditTool):
         if len(mapping) < len(self.substitutions):
             raise ToolError("Replace each element once. To split its sites, use order_sites.")
         changed = edit.substitute(structure, mapping)
-        return with_plausible_volume(changed) if self.rescale else changed
+        return with_volume_like(changed, structure) if self.rescale else changed
 
 
 class SubstituteSites(EditTool):

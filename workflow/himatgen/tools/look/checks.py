@@ -15,10 +15,7 @@ from himatgen.tools.workbench import Result, Workbench
 
 class CheckGeometry(Tool):
     """Show a structure's sites and any reason why it would be invalid; for a sound geometry also
-    its shortest distances, coordination numbers and, on request, its largest voids.
-    `environment_misfit` says how unlike its coordination is to that of the system's stable phases:
-    below 0.15 is promising, and above 0.3 seldom ends near the hull. Compare several structures
-    by it before you relax one."""
+    its shortest distances, coordination numbers and, on request, its largest voids."""
 
     name = "check_geometry"
     structure_id: Name
@@ -33,7 +30,6 @@ class CheckGeometry(Tool):
             distances = shortest_distances(structure)
             result["shortest_angstrom"] = {pair: round(d, 2) for pair, d in distances.items()}
             result["coordination_numbers"] = coordination_numbers(structure)
-            result |= bench.lab.misfit(structure)
             if self.voids:
                 found = voids(structure, self.voids)
                 result["voids"] = [[round(float(x), 3) for x in void] for void in found]

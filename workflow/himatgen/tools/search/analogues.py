@@ -1,27 +1,20 @@
 """The search for structures of other chemistry that might carry over."""
 
-from typing import Literal
-
+from ase.data import chemical_symbols
 from pydantic import Field
 
-from himatgen.crystals.chemistry import cell_formula
-from himatgen.references.analogues import Analogue
 from himatgen.tools.base import Name, Tool
 from himatgen.tools.budget import ToolError
 from himatgen.tools.workbench import Result, Workbench
 
 
 class FindAnalogues(Tool):
-    """List low-hull structures from the whole collection that would be charge-balanced with these
-    elements, the likeliest first. Build one with build_from_reference, then substitute_elements."""
+    """List known structures of other chemistry that may carry over to these elements, the likeliest
+    first. Each is a different structure, and none is a reference. Most real compounds have such an
+    analogue. Build one with build_from_reference, then substitute_elements."""
 
     name = "find_analogues"
     elements: list[Name] = Field(min_length=2, max_length=6)
-    order: Literal["likelihood", "environments"] = Field(
-        "likelihood",
-        description="environments also weighs the environment_misfit, and finds far more that "
-        "are stable. It needs the task to be one chemical system, and all its elements.",
-    )
     skip: int = Field(0, ge=0, le=10_000)
     count: int = Field(10, ge=1, le=100)
 
@@ -30,25 +23,23 @@ class FindAnalogues(Tool):
             raise ToolError("Name at least two different elements.")
         if problem := bench.lab.task.chemistry_problem(elements):
             raise ToolError(problem)
-        if self.order == "likelihood":
-            found = bench.lab.analogues.likeliest(elements, self.skip + self.count)
-            return {"analogues": [_row(item) for item in found[self.skip :]]}
-        if bench.lab.task.is_open or elements != set(bench.lab.task.elements):
-            raise ToolError("Only the task's own system has that order. Use likelihood.")
-        fits = bench.lab.fitting_analogues()[self.skip : self.skip + self.count]
-        return {
-            "analogues": [
-                _row(item) | {"space_group": group, "environment_misfit": misfit}
-                for item, group, misfit in fits
-            ]
-        }
+        tried, rows = _tried(bench), []
+        for item in bench.lab.likeliest(elements, self.skip + self.count)[self.skip :]:
+            spent = (item.reference_id, frozenset(item.substitute.items())) in tried
+            rows.append(item.model_dump(exclude_none=True) | ({"tried": True} if spent else {}))
+        return {"analogues": rows}
 
 
-def _row(item: Analogue) -> Result:
-    return {
-        "reference_id": item.host.name,
-        "its_formula": cell_formula(item.host.atoms),
-        "substitute": {old: new for old, new in item.mapping.items() if old != new},
-        "gives": cell_formula(item.atoms),
-        "log_likelihood": round(item.log_likelihood, 1),
-    }
+def _tried(bench: Workbench) -> set[tuple[str, frozenset[tuple[str, str]]]]:
+    """The hosts and substitutions that the budget was spent on."""
+    found = set()
+    for entry in bench.paid_entries():
+        if entry.tool == "relax":
+            continue
+        root = bench.ancestry(entry)[0]
+        # A substitution keeps the order of the sites, and so does the swelling that may follow.
+        if len(root.cell.numbers) == len(entry.cell.numbers):
+            pairs = set(zip(root.cell.numbers, entry.cell.numbers, strict=True))
+            changes = ((chemical_symbols[a], chemical_symbols[b]) for a, b in pairs if a != b)
+            found.add((entry.origin, frozenset(changes)))
+    return found
