@@ -1,4 +1,4 @@
-# What the organisation adds: see docs/benchmarks.md. Give `references` on the command line.
+# What the organisation adds: every method on one system. Give `references` on the command line.
 run: organisation
 tasks: [Al-Li-V]
 methods:

@@ -1,6 +1,6 @@
-# The search against its control: see docs/benchmarks.md. Give `references` on the command line.
+# The paper's six systems, against the control. Give `references` on the command line.
 run: search
-tasks: [Al-Li-V, Al-Cu-Mg, Cs-Sn-Br, Li-Ti-O, Li-P-S, Li-Ge-S, Ba-Zr-S]
+tasks: [Al-Li-V, Al-Cu-Mg, Cs-Sn-Br, Li-Ti-O, Li-P-S, Li-Ge-S]
 methods: [himatgen, substitution]
 relaxation_budget: 150
 replicates: 3
