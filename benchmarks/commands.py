@@ -74,6 +74,7 @@ def screen(versions: list[Version], table: Path) -> None:
 
 
 def demo(versions: list[Version]) -> None:
+    """Each release's own demo, and then this one on the system of the earlier demo."""
     for version in versions:
         show(
             "the demo, cold cache",
@@ -82,6 +83,8 @@ def demo(versions: list[Version]) -> None:
         )
         options = ["--config", "compute={cache: cold}", "thresholds=[0.03]"]
         show("the demo, new threshold", version.name, version.workflow(*options))
+    options = ["--config", "compute={cache: colder}", "run=same", "tasks=[Al-Li-V]"]
+    show("the demo in Al-Li-V", versions[0].name, versions[0].workflow(*options))
 
 
 def search(versions: list[Version], table: Path, budget: int) -> None:

@@ -9,6 +9,7 @@ references.
 
 import argparse
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -127,6 +128,8 @@ def prepare(args: argparse.Namespace, count: int, folder: Path) -> str:
     collection = load_collection(ReferencesConfig(source="file", path=str(table)), systems, folder)
     collection.write(folder / "collection")
     synthetic_references(collection, {str(row.formula) for row in rows}).write(folder / "energies")
+    for path in (folder / "relaxed", folder / "energies"):  # 0.3.0 refuses fields that it lacks.
+        path.write_text(re.sub(r',\s*"\w+": null', "", path.read_text()))
     return (
         f"{count} candidates of {np.mean([len(s) for s in structures]):.0f} sites on average, in "
         f"{len(systems)} systems that hold {collection.info.references} references"

@@ -116,7 +116,7 @@ def test_a_moved_checkpoint_is_found_by_its_content(tiny_potential, tmp_path):
     assert relocated(stale, config).checkpoint == moved["path"]
 
 
-def test_each_potential_has_its_own_limits(tiny_potential, sevennet_potential):
+def test_each_potential_has_its_own_limits(tiny_potential):
     def limits(**changes):
         found = limits_of(tiny_potential.model_copy(update=changes))
         return found.reach_angstrom, list(found.unreliable_elements), found.oxygen_gap_angstrom
@@ -126,7 +126,7 @@ def test_each_potential_has_its_own_limits(tiny_potential, sevennet_potential):
     assert limits(name="mace-mpa-0") == (6.0, ["Yb"], None)
     assert limits() == (4.5, [], None)  # the cutoff in tiny_mace.py
     assert limits(corrections="mp2020") == (4.5, ["Yb"], None)
-    assert limits(checkpoint=sevennet_potential.checkpoint) == (4.0, [], None)
+    assert limits(checkpoint="moved away") == (4.5, [], None)
     assert limits_of(tiny_potential.model_copy(update={"name": "toy"})) == Limits()
 
 

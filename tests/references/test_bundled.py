@@ -80,3 +80,12 @@ def test_agrees_with_the_materials_project(bundled, shared_data, tmp_path):
     # Li-cI16 exists under pressure. Relaxed without it, as here, it is bcc but for 0.07 angstrom.
     assert observed - matched == {"mp-567337"}
     assert StructureMatcher().fit(primitives["mp-567337"], bundled.get("Li-bcc").to_structure())
+
+
+def test_the_demo_says_what_it_withholds_and_mixes_no_systems(tmp_path):
+    systems = [["K", "Mg", "F"], ["Al", "Li", "V"], ["Li", "Mg", "F"]]
+    demo = load_collection(ReferencesConfig(source="demo"), systems, tmp_path)
+    formulas = {demo.listings[name].formula for name in demo.within(systems[0])}
+    assert formulas == {"K", "Mg", "F2", "KF", "MgF2"}
+    assert "KMgF3 and K2MgF4 withheld" in demo.info.name
+    assert [bool(coverage_problem(demo, system)) for system in systems] == [False, False, True]

@@ -10,6 +10,7 @@ import pandas as pd
 import yaml
 
 HIMATGEN = str(Path(sys.executable).with_name("himatgen"))
+BUNDLED = {"tasks": ["Al-Li-V"], "references": {"source": "bundled"}}
 
 
 def himatgen(*arguments, cwd, check=True):
@@ -35,7 +36,7 @@ class Project:
         himatgen("init", folder, cwd=folder.parent)
 
     def options(self, **changes):
-        (self.folder / "test.yaml").write_text(yaml.safe_dump(self.settings | changes))
+        (self.folder / "test.yaml").write_text(yaml.safe_dump(BUNDLED | self.settings | changes))
         return ["run", "--configfile", "test.yaml"]
 
     def run(self, *options, check=True, **changes):

@@ -75,6 +75,7 @@ def test_under_conda_mace_relaxes_and_sevennet_audits(
         "researchers": 10,
         "relaxation_budget": 10,
         "potential": mace_settings["potential"],
+        "tasks": ["Al-Li-V"],
         "audit": {"budget": 1, "max_e_above_hull": 1, "second_potential": "sevennet-l3i5"},
     }
     (folder / "config" / "config.yaml").write_text(yaml.safe_dump(settings))

@@ -37,7 +37,7 @@ def test_the_wheel_holds_the_whole_workflow(tmp_path):
         return subprocess.run(command, cwd=tmp_path, env=env, check=True, **options)
 
     himatgen("init", ".")
-    done = himatgen("run", "--verbose", "results/demo/references/bundled/Al-Li-V.parquet")
+    done = himatgen("run", "--verbose", "results/demo/references/demo/K-Mg-F.parquet")
     assert jobs(done) == {"references": 1}
     assert str(site / "himatgen" / "_workflow" / "profiles") in done.stdout
 

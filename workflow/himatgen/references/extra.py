@@ -6,13 +6,21 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from himatgen.crystals.assemble import ELEMENTS
+from himatgen.references.hosts import STABLE, THEORETICAL
 from himatgen.references.paths import is_table
 from himatgen.references.rows import Part, Scope, merged
 from himatgen.references.sources.files import path_part
 from himatgen.references.table import BATCH_ROWS, COLUMNS, HULL_COLUMNS, TABLE_SCHEMA, lowest_stored
 from himatgen.storage import replacing
 
-SCHEMA = TABLE_SCHEMA.append(pa.field(HULL_COLUMNS[0], pa.float64()))
+SCHEMA = pa.schema(
+    [
+        *TABLE_SCHEMA,
+        (HULL_COLUMNS[0], pa.float64()),
+        (THEORETICAL, pa.bool_()),
+        (STABLE, pa.float64()),
+    ]
+)
 
 
 def extra_part(text: str) -> Part:
@@ -42,9 +50,17 @@ def write_joined_table(base: Path, extras: list[Part], table: Path) -> None:
         pq.ParquetWriter(scratch, SCHEMA) as writer,
         pq.ParquetFile(base, pre_buffer=False) as file,
     ):
-        hulls = [name for name in HULL_COLUMNS if name in file.schema_arrow.names]
-        for batch in file.iter_batches(BATCH_ROWS, columns=COLUMNS + hulls, use_threads=False):
-            heights = lowest_stored(batch)
-            writer.write(batch.select(COLUMNS).append_column(HULL_COLUMNS[0], heights).cast(SCHEMA))
-        heights = ordered["stored_e_above_hull"]
-        writer.write(added.append_column(HULL_COLUMNS[0], heights).cast(SCHEMA))
+        wanted = (*COLUMNS, *HULL_COLUMNS, THEORETICAL, STABLE)
+        columns = [name for name in wanted if name in file.schema_arrow.names]
+        for batch in file.iter_batches(BATCH_ROWS, columns=columns, use_threads=False):
+            writer.write(_conformed(pa.Table.from_batches([batch]), lowest_stored(batch)))
+        writer.write(_conformed(added, ordered["stored_e_above_hull"]))
+
+
+def _conformed(rows: pa.Table, heights: pa.Array) -> pa.Table:
+    """With what ranks a host among the analogues, where its table says so."""
+    columns = [*rows.select(COLUMNS).columns, heights]
+    for field in (SCHEMA.field(THEORETICAL), SCHEMA.field(STABLE)):
+        given = field in rows.schema or (field.name == STABLE and STABLE in rows.column_names)
+        columns.append(rows[field.name] if given else pa.nulls(len(rows), field.type))
+    return pa.table(columns, names=SCHEMA.names).cast(SCHEMA)

@@ -58,19 +58,6 @@ def lowest_stored(batch: pa.RecordBatch) -> pa.Array:
     return pc.if_else(pc.is_finite(lowest), lowest, None)
 
 
-def low_rows(path: Path, max_sites: int, max_e_above_hull: float) -> pa.Table:
-    """The small structures that the table does not put far above its hull."""
-    batches = []
-    with pq.ParquetFile(path, pre_buffer=False) as file:
-        columns = _columns(path, file.schema_arrow)
-        for batch in file.iter_batches(BATCH_ROWS, columns=columns, use_threads=False):
-            small = pc.less_equal(pc.list_value_length(batch["species"]), max_sites)
-            low = pc.less_equal(lowest_stored(batch).fill_null(0.0), max_e_above_hull)
-            if len(kept := batch.filter(pc.and_(small, low))):
-                batches.append(_rows(path, kept, _contents(kept["species"])))
-    return pa.Table.from_batches(batches, SCHEMA)
-
-
 def _columns(path: Path, schema: pa.Schema) -> list[str]:
     if missing := [column for column in COLUMNS if column not in schema.names]:
         raise HimatgenError(

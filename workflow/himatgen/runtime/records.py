@@ -71,8 +71,8 @@ class Records:
 
     def void(self, log: StrPath) -> None:
         """A job that is cut short must not pass its new outputs off under its old record."""
-        outputs = record.outputs if (record := self.read(log)) else {}
-        voided = JobRecord(revision=REVISION, finished=None, params={}, inputs={}, outputs=outputs)
+        empty = JobRecord(revision=REVISION, finished=None, params={}, inputs={}, outputs={})
+        voided = (self.read(log) or empty).model_copy(update={"finished": None})
         write_json(self._path(log), "job", voided)
 
     def write(

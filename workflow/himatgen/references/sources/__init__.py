@@ -30,6 +30,7 @@ class Source(NamedTuple):
 
 SOURCES = {
     "bundled": Source("bundled", complete=True, open_tasks=False, packaged_file="bundled.yaml"),
+    "demo": Source("demo", complete=True, open_tasks=False, packaged_file="demo.yaml"),
     "file": Source("files"),
     "mp-api": Source("mp_api", complete=True, open_tasks=False),
     "mp-download": Source("mp_download"),

@@ -3,6 +3,7 @@
 from importlib.resources import files
 from pathlib import Path
 
+import pyarrow as pa
 import yaml
 
 from himatgen.config.references import ReferencesConfig
@@ -13,15 +14,21 @@ from himatgen.references.rows import Part, Scope, to_rows
 ELEMENTS = frozenset({"Al", "Li", "V"})
 
 
-def load(config: ReferencesConfig, scope: Scope, cache: Path) -> Part:
-    entries = yaml.safe_load(files(__package__).joinpath("bundled.yaml").read_bytes())
-    crystals = {name: WyckoffCrystal(**entry) for name, entry in entries.items()}
-    rows = to_rows(
+def packaged_rows(scope: Scope, *file_names: str) -> pa.Table:
+    crystals = {
+        name: WyckoffCrystal(**entry)
+        for file in file_names
+        for name, entry in yaml.safe_load(files(__package__).joinpath(file).read_bytes()).items()
+    }
+    return to_rows(
         (Reference.from_structure(name, crystal.primitive()), None)
         for name, crystal in crystals.items()
         if scope.holds(site.element for site in crystal.sites)
     )
-    return Part(f"bundled {system_name(ELEMENTS)}", rows)
+
+
+def load(config: ReferencesConfig, scope: Scope, cache: Path) -> Part:
+    return Part(f"bundled {system_name(ELEMENTS)}", packaged_rows(scope, "bundled.yaml"))
 
 
 def coverage_problem(elements: frozenset[str], lacking: frozenset[str]) -> str | None:
