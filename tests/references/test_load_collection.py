@@ -14,6 +14,7 @@ from himatgen.crystals.io.write import cif_text
 from himatgen.errors import HimatgenError
 from himatgen.references import table
 from himatgen.references.collection import Collection, Listing
+from himatgen.references.hosts import STABLE
 from himatgen.references.load import (
     content_digest,
     coverage_problem,
@@ -135,11 +136,13 @@ def test_extra_structures_join_by_name(from_table, folder, tmp_path):
 def test_extra_structures_of_any_system_join_a_whole_table(from_table, folder, monkeypatch):
     monkeypatch.setattr(table, "WHOLE_STRUCTURES", 2)
     monkeypatch.setattr(table, "WHOLE_ELEMENTS", 2)
-    collection = from_table(ROWS[:2], folder / "deep" / "salt.cif")
+    marked = [row | {"theoretical": False} for row in ROWS[:2]]
+    collection = from_table(marked, folder / "deep" / "salt.cif")
     assert list(collection.listings) == ["nitrogen", "sodium"]
     whole = pq.read_table(collection.info.whole_table).to_pylist()
-    rows = [*ROWS[:2], ROWS[3] | {"material_id": "extra/salt.cif"}]
-    assert whole == [row | {"energy_above_hull": None} for row in rows]
+    rows = [*marked, ROWS[3] | {"material_id": "extra/salt.cif"}]
+    unknown = dict.fromkeys(["energy_above_hull", "theoretical", STABLE])
+    assert whole == [unknown | row for row in rows]
 
 
 def test_a_stored_collection_finds_its_moved_table(from_table, folder, monkeypatch, tmp_path):
@@ -293,7 +296,7 @@ def test_a_skewed_row_is_reduced_and_leaves_the_others_alone(from_table):
 
 
 def test_an_unknown_source_is_refused_with_the_choices(tmp_path):
-    with pytest.raises(HimatgenError, match=r"no source 'oqmd'\. Choose from bundled, file"):
+    with pytest.raises(HimatgenError, match=r"no source 'oqmd'\. Choose from bundled, demo, file"):
         load_collection(ReferencesConfig(source="oqmd"), [SYSTEM], tmp_path)
 
 

@@ -63,7 +63,7 @@ def project(tmp_path_factory, mace_settings):
 def test_what_the_model_built_is_screened(project):
     [row] = project.candidates().query("status == 'ok'").itertuples()
     assert (row.formula, row.source, row.model) == ("LiAl6V", "symmetry.representative", MODEL)
-    assert row.novelty == "unmatched"
+    assert row.novelty == "solid_solution"  # Li on half the V sites of Al3V
 
 
 def test_each_bad_structure_costs_one_row(project):

@@ -17,7 +17,7 @@ from himatgen.storage import file_digest
 from project import HIMATGEN, Project, jobs
 
 AGENTS = {"briefing", "ideation", "pod_round", "pi_round", "representative_phase", "feedback"}
-SMALL = {"relaxation_budget": 30, "audit": {"budget": 1}}
+SMALL = {"relaxation_budget": 30, "audit": {"budget": 1, "max_e_above_hull": 1}}
 
 
 @pytest.fixture(scope="module")

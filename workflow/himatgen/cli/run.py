@@ -57,5 +57,6 @@ def main(arguments: argparse.Namespace) -> None:
     if not given(*_ONLY_TELLS):
         from himatgen.runtime.warm_start import LAST_RULES, start_job_server
 
-        start_job_server(LAST_RULES)  # Now, so that its imports overlap with Snakemake's own.
+        # Now, so that its imports overlap with Snakemake's own.
+        start_job_server([*LAST_RULES, "figures", "hull_plot"])
     run_snakemake(*cores, *_with_readable_configs(options), verbose=verbose)

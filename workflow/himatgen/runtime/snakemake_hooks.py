@@ -6,6 +6,7 @@ change that. For HiMatGen's own jobs, and no others, these hooks put the supervi
 
 import logging
 import math
+import threading
 from collections.abc import AsyncIterator, Callable, Iterable
 from pathlib import Path
 from typing import Any
@@ -175,3 +176,10 @@ def quieten(is_explained: Callable[[], bool]) -> None:
     for handler in logger.handlers:
         if handler.name == "DefaultStreamHandler":
             handler.addFilter(shown)
+
+
+def cancel_timers() -> None:
+    """The scheduler leaves a timer behind, for which the process would wait a second at its end."""
+    for thread in threading.enumerate():
+        if isinstance(thread, threading.Timer):
+            thread.cancel()

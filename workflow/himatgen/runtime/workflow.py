@@ -70,6 +70,7 @@ class Workflow:
             self._display = Display(plan, lambda: hooks.unfinished(self._workflow, plan.folder))
 
     def succeeded(self) -> None:
+        hooks.cancel_timers()
         if self._display:
             self._display.close()
         # After a run of early stages only, the tables there are those of an earlier run.

@@ -6,6 +6,9 @@ from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
 from typing import Any, NamedTuple
 
+# Else each job imports these as it saves, and the fork server never does.
+import matplotlib.backends.backend_agg
+import matplotlib.backends.backend_pdf
 import matplotlib.style
 import pandas as pd
 from matplotlib.axes import Axes
