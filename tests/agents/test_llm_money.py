@@ -12,6 +12,7 @@ import yaml
 from himatgen.agents.billing.account import CallLog, billed_calls, spent_so_far
 from himatgen.agents.billing.meter import CapReached, Meter
 from himatgen.agents.billing.tokens import cost
+from himatgen.agents.llm.apis import _usage
 from himatgen.agents.settings import LAST_STAGE, check_agents, reply_settings
 from himatgen.cli import main
 from himatgen.config import load_config
@@ -186,3 +187,8 @@ def test_the_command_overrides_the_config_key_by_key(tmp_path, monkeypatch, caps
     assert "needs `agents.cap`" in text
     with pytest.raises(SystemExit, match=r"other\.yaml: No such file"):
         printed("--configfile", "other.yaml")
+
+
+def test_thinking_that_is_only_in_the_total_counts_as_output():
+    answer = {"usage": {"prompt_tokens": 100, "completion_tokens": 20, "total_tokens": 920}}
+    assert _usage(answer, "prompt_tokens", "completion_tokens")["output_tokens"] == 820

@@ -86,6 +86,6 @@ def test_the_demo_says_what_it_withholds_and_mixes_no_systems(tmp_path):
     systems = [["K", "Mg", "F"], ["Al", "Li", "V"], ["Li", "Mg", "F"]]
     demo = load_collection(ReferencesConfig(source="demo"), systems, tmp_path)
     formulas = {demo.listings[name].formula for name in demo.within(systems[0])}
-    assert formulas == {"K", "Mg", "F2", "KF", "MgF2"}
+    assert formulas == {"K", "Mg", "F2", "KF", "KF3", "MgF2"}
     assert "KMgF3 and K2MgF4 withheld" in demo.info.name
     assert [bool(coverage_problem(demo, system)) for system in systems] == [False, False, True]

@@ -26,9 +26,12 @@ def _given(values: Json) -> Json:
 
 def _usage(answer: Json, sent: str, received: str) -> Json:
     usage = answer.get("usage") or {}
+    read, written = usage.get(sent) or None, usage.get(received)  # 0 may mean "not counted".
+    if read and written is not None:  # Gemini counts its thinking only in the total.
+        written = max(written, (usage.get("total_tokens") or 0) - read)
     return {
-        "input_tokens": usage.get(sent) or None,  # Some servers write 0 for "not counted".
-        "output_tokens": usage.get(received),
+        "input_tokens": read,
+        "output_tokens": written,
         "cached_tokens": (usage.get(f"{sent}_details") or {}).get("cached_tokens"),
         "reasoning_tokens": (usage.get(f"{received}_details") or {}).get("reasoning_tokens"),
     }
