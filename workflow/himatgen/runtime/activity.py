@@ -1,8 +1,10 @@
 """What each running job is doing, in a small file for the live display and `himatgen status`."""
 
+import os
 import threading
 import time
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from himatgen.errors import HimatgenError
@@ -33,12 +35,19 @@ def activity_folder(run: StrPath) -> Path:
     return Path(run, "logs", "activity")
 
 
+@lru_cache(maxsize=100_000)
+def _read(path: str, *_version: int) -> Activity:
+    return read_json(path, "activity", Activity)
+
+
 def read_activities(run: StrPath) -> list[Activity]:
+    """A campaign has thousands, so one is read again only if it was replaced."""
     found = []
-    for path in sorted(activity_folder(run).glob("*.json")):
-        with suppress(OSError, HimatgenError):
-            found.append(read_json(path, "activity", Activity))
-    return found
+    with suppress(FileNotFoundError), os.scandir(activity_folder(run)) as files:
+        for file in (file for file in files if file.name.endswith(".json")):
+            with suppress(OSError, HimatgenError):
+                found.append(_read(file.path, file.inode(), file.stat().st_mtime_ns))
+    return sorted(found, key=lambda activity: activity.log)
 
 
 class Reporter(Listener):

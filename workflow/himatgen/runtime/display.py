@@ -14,6 +14,7 @@ from himatgen.runtime.activity import Activity, read_activities
 from himatgen.runtime.plan import Plan
 
 REFRESH_S = 0.5
+MAX_SHARE_OF_A_CORE = 0.01
 LINE_INTERVAL_S = 15.0  # where the output is no terminal
 STAGES_SHOWN = 4
 MIN_SHARE_FOR_ESTIMATE = 0.05
@@ -88,8 +89,10 @@ class Display:
 
     def _watch(self) -> None:
         with Live(console=self._console, auto_refresh=False, transient=True) as live:
-            while not self._stop.wait(REFRESH_S):
-                lines = self._look()
+            pause = REFRESH_S
+            while not self._stop.wait(pause):
+                start, lines = time.thread_time(), self._look()
+                pause = max(REFRESH_S, (time.thread_time() - start) / MAX_SHARE_OF_A_CORE)
                 if self._console.is_terminal:
                     text = Text("\n  ".join(lines), no_wrap=True, overflow="ellipsis")
                     live.update(text, refresh=True)
