@@ -41,7 +41,7 @@ rule provenance:
     resources:
         **JOBS.step(mem_mb=2000, minutes=10),
     params:
-        settings=CONFIG.model_dump(mode="json", exclude={"compute", "environments"}),
+        settings=CONFIG.model_dump(mode="json", exclude={"compute", "environments", "output"}),
         validations=lambda _: PLAN.validation_sources,
     script:
         "../scripts/provenance.py"

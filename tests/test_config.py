@@ -7,6 +7,7 @@ import yaml
 from himatgen.config import Config, load_config
 from himatgen.errors import HimatgenError
 from himatgen.runtime.plan import Plan
+from himatgen.runtime.records import without_locations
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -108,3 +109,8 @@ def test_inputs_and_results_must_lie_apart(inside, tmp_path, monkeypatch):
 def test_the_plan_refuses_what_would_fail_later(settings, words):
     with pytest.raises(HimatgenError, match=words):
         Plan(load_config(settings)).check()
+
+
+def test_a_price_of_output_is_not_taken_for_a_location():
+    settings = {"references": {"source": "file", "path": "a"}, "prices": {"m": {"output": 10}}}
+    assert without_locations(settings) == settings | {"references": {"source": "file"}}

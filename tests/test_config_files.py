@@ -66,3 +66,11 @@ def test_snakemake_itself_keeps_names_from_a_file_and_from_its_options(tmp_path)
     command = [sys.executable, "-m", "snakemake", "-s", snakefile(), *options]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
     assert "results/010/trajectories/Al-Li-V/1.10/1/" in done.stdout
+
+
+def test_a_key_that_is_pasted_into_a_config_is_refused_and_copied_nowhere(tmp_path):
+    (tmp_path / "my.yaml").write_text("agents: {api_key: sk-pasted}")
+    done = himatgen("run", "-n", "--configfile", "my.yaml", cwd=tmp_path, check=False)
+    assert (done.returncode, "sk-pasted" in done.stdout) == (1, False)
+    files = [path for path in tmp_path.rglob("*") if path.is_file()]
+    assert [path.name for path in files if b"sk-pasted" in path.read_bytes()] == ["my.yaml"]

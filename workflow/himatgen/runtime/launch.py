@@ -26,12 +26,16 @@ def run_snakemake(*options: str, verbose: bool) -> None:
 
 
 def utf8_copy(config_file: Path) -> str:
-    """A checked copy in UTF-8, which is all that Snakemake reads."""
+    """The file, or a copy in UTF-8 if it is not: Snakemake reads nothing else."""
     import yaml
+    from yaml.reader import Reader
 
     from himatgen.config.files import read_settings
     from himatgen.storage import digest, write_text
 
     text = yaml.safe_dump(read_settings(config_file))
+    # No needless copy, as a key that was pasted in by mistake has not been refused yet.
+    if Reader(config_file.read_bytes()).encoding == "utf-8":
+        return str(config_file)
     write_text(copy := Path(".snakemake", "configs", f"{digest(text)}.yaml").absolute(), text)
     return str(copy)
