@@ -39,8 +39,14 @@ class Turn(Record):
     # Only representatives have these.
     budget: int | None = None
     shares: dict[str, int] | None = None  # every domain's budget for this phase
-    portfolio: tuple[Evidence, ...] | None = None
+    shifts: tuple[tuple[str, ...], ...] | None = None  # the domains, unless all work at once
+    portfolio: tuple[Evidence, ...] | None = None  # from earlier phases
+    earlier_shifts: tuple[Evidence, ...] = ()
     other_domains: tuple[str, ...] | None = None
+
+    @property
+    def computed(self) -> tuple[Evidence, ...]:
+        return (*(self.portfolio or ()), *self.earlier_shifts)
 
     def causes(self) -> tuple[str, ...]:
         """The messages that it may cite. One whose PIs were all absent has only the briefing."""
@@ -74,9 +80,12 @@ class Backend(ABC):
         return False
 
     def hear(
-        self, turns: Sequence[Turn], speak: Callable[[Turn], Report | None]
+        self, turns: Sequence[Turn], speak: Callable[[Turn], Report | None], among: int = 0
     ) -> list[Report | None]:
-        """All speak at once. The reports come back in order, with None for an absent agent."""
+        """All speak at once. The reports come back in order, with None for an absent agent.
+
+        If they are one shift, `among` counts the speakers of all shifts.
+        """
         if not turns:
             return []
         progress = Progress(f"{turns[0].briefing.task.name} {turns[0].stage}, agents", len(turns))

@@ -10,6 +10,7 @@ from himatgen.dft.collected import Collected, Result
 from himatgen.dft.outputs.output import CUTOFF, FUNCTIONAL, HUBBARD_U, NOT_SET, PSEUDOPOTENTIAL
 from himatgen.dft.outputs.vasp import CODE, hubbard_text
 from himatgen.screening.energies import mp2020_correction_ev
+from himatgen.screening.neutral_atoms import mp2020_unearned_ev_per_atom
 
 FOLDERS_SHOWN = 3
 # A mesh of k-points stands for a supercell. The Materials Project's give one with an edge of 12 to
@@ -55,6 +56,9 @@ class Scale:
         structure = result.final.to_structure()
         correction = mp2020_correction_ev(structure) if self.corrected else 0.0
         return result.energy_ev_per_atom + correction / len(structure)
+
+    def unearned_ev_per_atom(self, result: Result) -> float:
+        return mp2020_unearned_ev_per_atom(result.final.to_structure()) if self.corrected else 0.0
 
     @property
     def text(self) -> str:

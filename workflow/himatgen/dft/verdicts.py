@@ -30,7 +30,7 @@ class _Judge:
         self._read = cache(lambda cif: Crystal.read(Path(cif).stem, run_folder / cif))
         self._by_key = {item.key: item for item in collected.calculations}
         self.starts: dict[str, list[tuple[Crystal, Calculation]]] = defaultdict(list)
-        self._points: dict[str, tuple[Composition, float]] = {}
+        self._points: dict[str, tuple[Composition, float, float]] = {}
         for key, item in self._by_key.items():
             if item.start is None:
                 continue
@@ -38,7 +38,8 @@ class _Judge:
             self.starts[start.formula].append((start, item))
             if item.result:
                 energy = self._scale.energy_ev_per_atom(item.result)
-                self._points[key] = start.structure.composition, energy
+                unearned = self._scale.unearned_ev_per_atom(item.result)
+                self._points[key] = start.structure.composition, energy, unearned
         self._made_for = cache(self._matches)
 
     def _matches(self, cif: str, is_reference: bool) -> list[Calculation]:
@@ -68,19 +69,20 @@ class _Judge:
             if self._forms.beside(formula, done):
                 yield formula
 
-    def _distance(self, own: Calculation, with_finds: bool) -> float:
-        composition, energy = self._points[own.key]
+    def _distance(self, own: Calculation, joint: bool) -> float:
+        """The joint hull holds the finds too, and no correction of neutral atoms."""
+        composition, energy, unearned = self._points[own.key]
         phases = [
-            (part, height)
-            for key, (part, height) in self._points.items()
-            if (with_finds or self._by_key[key].is_reference) and {*part} <= {*composition}
+            (part, height + joint * gift)
+            for key, (part, height, gift) in self._points.items()
+            if (joint or self._by_key[key].is_reference) and {*part} <= {*composition}
         ]
         hull = linprog(
             [height for _, height in phases],
             A_eq=[[part.get_atomic_fraction(e) for part, _ in phases] for e in composition],
             b_eq=[composition.get_atomic_fraction(element) for element in composition],
         )
-        return round(energy - float(hull.fun), 6) + 0.0
+        return round(energy + joint * unearned - float(hull.fun), 6) + 0.0
 
     def columns(self, row: dict[Any, Any]) -> dict[str, Any]:
         found = self._made_for(row["cif"], False)
@@ -98,7 +100,7 @@ class _Judge:
                 f"No energy for {', '.join(lacking)}." if lacking else "It has no competing phases."
             )
             return said if own.reason else said | {"dft_status": "incomplete", "dft_note": why}
-        distance = self._distance(own, with_finds=False)
+        distance = self._distance(own, joint=False)
         if own.status == "transformed":
             where = f"That one lies at {distance:+.3f} eV/atom from the references' hull."
             return said | {"dft_note": f"{own.reason} {where}"}
@@ -107,9 +109,10 @@ class _Judge:
             notes.append(f"The joint hull has no energy for {', '.join(lacking)}.")
         if formulas := list(self._with_forms_left_out(row["cif"], *competing)):
             notes.append(f"Known forms of {', '.join(formulas)} were left out, and could raise it.")
+        joint = max(distance, self._distance(own, joint=True))
         return said | {
             "dft_e_above_hull": distance,
-            "dft_e_above_joint_hull": None if lacking else self._distance(own, with_finds=True),
+            "dft_e_above_joint_hull": None if lacking else joint,
             "dft_note": " ".join(notes) or None,
         }
 

@@ -54,6 +54,7 @@ COLUMNS = {
     "best_known_form": "string",
     "e_above_known_form": "float64",
     "e_above_own_hull": "float64",
+    "unearned_ev_per_atom": "float64",
     "space_group": "string",
     "space_group_number": "Int64",
     "phonon_stable": "boolean",

@@ -9,12 +9,12 @@ from himatgen.config.quantities import COMPUTED
 from himatgen.report.dft_verdict import offset, ruled_out, verdict_text
 from himatgen.report.layout import Trajectory
 from himatgen.report.results import KEY, Results
-from himatgen.screening.energies import unearned_correction
 
 # Duplicates are merged within a trajectory only. Across them, a copy is told by this energy
 # difference, at equal formula and space group.
 COPY_EV_PER_ATOM = 0.003
 TOO_GOOD_EV_PER_ATOM = -0.10
+TELLING_EV_PER_ATOM = 0.03  # of an unearned correction
 DEFECT_TOOLS = {"order_sites", "remove_sites", "add_site", "swap_sites", "substitute_sites"}
 
 
@@ -68,20 +68,18 @@ def _stability(results: Results, row: Any) -> list[Reason]:
         within = f"within {results.stability_goal(row.scope):g} eV/atom of the hull"
         text = f"The chance that DFT puts it {within} is {chance_text(row.p_stable)}."
         found.append(Reason(text, row.p_stable < 0.5))
-    if distance < TOO_GOOD_EV_PER_ATOM:
+    if distance + (0 if pd.isna(gift := row.unearned_ev_per_atom) else gift) < TOO_GOOD_EV_PER_ATOM:
         found.append(
             Reason("So far below, suspect a missing competing phase or a bad energy.", True)
         )
     return found
 
 
-def _correction(results: Results, row: Any) -> list[Reason]:
-    corrected = results.provenance.screening[row.scope].potential.corrections != "none"
-    if not (corrected and (unearned := unearned_correction(row.formula))):
+def _correction(row: Any) -> list[Reason]:
+    if pd.isna(gift := row.unearned_ev_per_atom) or gift < TELLING_EV_PER_ATOM:
         return []
-    element, gift = unearned
-    text = f"Some of its {element} must be neutral, yet gets the MP2020 correction for anions"
-    return [Reason(f"{text}. That puts it up to {gift:.2f} eV/atom too low, in DFT too.", True)]
+    text = f"Its neutral atoms get {gift:.2f} eV/atom of MP2020's correction for anions, in DFT too"
+    return [Reason(f"{text}. Only the joint hull leaves that out.", True)]
 
 
 def _named(name: str, formulas: Mapping[str, str]) -> str:
@@ -166,8 +164,8 @@ def judged(
 ) -> ShortlistEntry:
     copies = _copies(row, namesakes)
     phonons = _phonons(row, copies)
-    dft, correction = _dft(results, row, namesakes), _correction(results, row)
-    reasons = [*identity(row), *dft, *_stability(results, row), *correction]
+    dft = _dft(results, row, namesakes)
+    reasons = [*identity(row), *dft, *_stability(results, row), *_correction(row)]
     reasons += [*_origin(results, row, formulas), phonons, *_conditions(results, row)]
     if len(old := copies[copies.novelty.isin(["known", "defect", "solid_solution"])]):
         name, grade = min(zip(old.candidate_id, old.novelty.str.replace("_", " "), strict=True))
@@ -181,6 +179,4 @@ def judged(
         reasons.append(Reason(f"This structure was found {alone}by {row.found_by}."))
     elif found := len(copies.drop_duplicates(KEY)):
         reasons.append(Reason(f"Other trajectories with a likely copy: {found}."))
-    return ShortlistEntry(
-        row, any(x.against for x in (phonons, *dft, *correction)) or bool(len(old)), reasons
-    )
+    return ShortlistEntry(row, any(x.against for x in (phonons, *dft)) or bool(len(old)), reasons)

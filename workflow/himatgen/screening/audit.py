@@ -18,7 +18,6 @@ from himatgen.progress import Progress
 from himatgen.references.collection import Collection
 from himatgen.screening import elasticity, phonons
 from himatgen.screening.candidate import Candidate, read_candidates, write_candidates
-from himatgen.screening.energies import unearned_correction
 from himatgen.screening.hull import Hull
 from himatgen.screening.hull_screen import hull_screen
 from himatgen.screening.predict import Properties, read_predictions
@@ -37,13 +36,12 @@ def chosen(
 ) -> list[Candidate]:
     """In the shortlist's order, by the hull of this trajectory: the best of each formula first."""
 
-    def rank(row: Candidate) -> tuple[bool, int, bool, bool, tuple[float, ...], str]:
+    def rank(row: Candidate) -> tuple[bool, int, bool, tuple[float, ...], str]:
         own = predicted[row.candidate_id]
         worth = merit(row.e_above_own_hull or 0.0, own.p_stable, row.e_above_hull or 0.0)
         place = CATEGORIES.index(row.category or "known")
         unmet, unsure = own.meets_conditions is False, not own.meets_across_intervals
-        doubted = unearned_correction(str(row.formula)) is not None
-        return unmet, place, doubted, unsure, worth, row.candidate_id
+        return unmet, place, unsure, worth, row.candidate_id
 
     eligible = [
         row

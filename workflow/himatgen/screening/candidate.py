@@ -45,6 +45,7 @@ class Candidate(Record):
     energy_ev_per_atom: float | None = None  # as the potential gives it
     e_above_hull: float | None = None
     formation_energy_ev_per_atom: float | None = None
+    unearned_ev_per_atom: float | None = None  # of its corrections, which the joint hull leaves out
     decomposition: dict[str, float] | None = None
     competing_phases: dict[str, float] | None = None
     space_group: str | None = None

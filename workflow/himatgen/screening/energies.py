@@ -39,7 +39,6 @@ ANION_EV = {
 }
 OXYGEN_EV = {"oxide": -0.687, "peroxide": -0.465, "superoxide": -0.161, "ozonide": 0.0}
 SULFIDE_EV = -0.503
-MAX_UNEARNED_EV_PER_ATOM = 0.03
 HYDROXIDE_ANGSTROM, SUPEROXIDE_ANGSTROM, PEROXIDE_ANGSTROM = (1.05 * x for x in (0.93, 1.35, 1.49))
 NEIGHBOUR_ANGSTROM, SHELL_ANGSTROM = 4.0, 0.4
 
@@ -53,31 +52,13 @@ def hull_energy_ev_per_atom(
     return energy_ev_per_atom + mp2020_correction_ev(structure) / len(structure)
 
 
-@cache
-def unearned_correction(formula: str) -> tuple[str, float] | None:
-    """An element and the eV/atom that its neutral atoms get, if that is enough to mislead.
-
-    The corrections were fitted to anions, but go to every atom of the element. So the S8 rings in
-    K2SnS14 seem 0.5 eV lower for each atom than in sulfur, in the Materials Project's DFT too.
-    """
-    composition = Composition(formula)
-    elements = sorted(
-        (e for e in composition if np.isfinite(ELECTRONEGATIVITY[e.Z])), key=lambda e: e.X
-    )
-    atoms = tuple((element.symbol, int(composition[element])) for element in elements)
-    if len(atoms) < 2:
-        return None
-    symbol, count = atoms[-1]
-    each = SULFIDE_EV if symbol == "S" else ANION_EV[symbol] if symbol in _anions(atoms) else 0.0
-    given = sum(
-        max((*e.common_oxidation_states, *e.icsd_oxidation_states, 0)) * composition[e]
-        for e in elements[:-1]
-    )
-    unearned = -each * (count - given) / composition.num_atoms
-    return (symbol, unearned) if unearned > MAX_UNEARNED_EV_PER_ATOM else None
-
-
 def mp2020_correction_ev(structure: Structure) -> float:
+    counts = structure.composition.element_composition
+    return sum(each * counts[symbol] for symbol, each in mp2020_ev_for_each_atom(structure).items())
+
+
+def mp2020_ev_for_each_atom(structure: Structure) -> dict[str, float]:
+    """By element, for those that are corrected in this crystal."""
     # Helium, neon and argon have no electronegativity. They only look on, so N2 beside them is
     # still the element.
     numbers = np.array(structure.atomic_numbers)
@@ -85,16 +66,16 @@ def mp2020_correction_ev(structure: Structure) -> float:
     order = np.argsort(ELECTRONEGATIVITY[kinds], kind="stable")
     atoms = {Element.from_Z(int(kinds[k])).symbol: int(counts[k]) for k in order}
     if len(atoms) < 2:
-        return 0.0
-    total = sum(ANION_EV[symbol] * atoms[symbol] for symbol in _anions(tuple(atoms.items())))
+        return {}
+    each = {symbol: ANION_EV[symbol] for symbol in _anions(tuple(atoms.items()))}
     if list(atoms)[-1] in ("O", "F"):
-        total += sum(HUBBARD_EV.get(symbol, 0.0) * count for symbol, count in atoms.items())
+        each |= {symbol: HUBBARD_EV[symbol] for symbol in atoms if symbol in HUBBARD_EV}
     if "O" in atoms:
         i, j, vectors = neighbours(structure, PEROXIDE_ANGSTROM)
-        total += OXYGEN_EV[_oxide_type(numbers, i, j, np.linalg.norm(vectors, axis=1))] * atoms["O"]
+        each["O"] = OXYGEN_EV[_oxide_type(numbers, i, j, np.linalg.norm(vectors, axis=1))]
     if "S" in atoms and not _is_sulfate(structure, numbers):
-        total += SULFIDE_EV * atoms["S"]
-    return total
+        each["S"] = SULFIDE_EV
+    return each
 
 
 @cache

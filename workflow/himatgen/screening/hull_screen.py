@@ -7,6 +7,7 @@ from himatgen.potentials.spec import Potential
 from himatgen.progress import report_find
 from himatgen.screening.candidate import Candidate, read_candidates, write_candidates
 from himatgen.screening.hull import Hull, NoReferenceError
+from himatgen.screening.neutral_atoms import unearned_ev_per_atom
 from himatgen.screening.relaxed_references import RelaxedReferences
 from himatgen.screening.reliability import UnreliableError, trusted_position
 from himatgen.storage import StrPath
@@ -25,7 +26,9 @@ def hull_screen(row: Candidate, hull: Hull, potential: Potential) -> Candidate:
         return row.updated(status="unreliable", reason=str(error))
     except NoReferenceError as error:
         return row.updated(status="no_reference", reason=str(error))
-    return row.updated(**dict(position))
+    return row.updated(
+        **dict(position), unearned_ev_per_atom=unearned_ev_per_atom(structure, potential)
+    )
 
 
 def run_hull_screen(parts: Sequence[StrPath], references_file: StrPath, output: StrPath) -> None:

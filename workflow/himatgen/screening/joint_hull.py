@@ -1,17 +1,39 @@
 """The hull of the references and the candidates together.
 
 Once a search finds one deep compound, every damaged copy of it lies below the references' hull.
-On the joint hull only the compound is left.
+On the joint hull only the compound is left. Nor do neutral atoms keep the correction for anions
+there, or every mixture with sulfur would be a find.
 """
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from typing import NamedTuple, Self
 
 from ase.data import chemical_symbols
 
 from himatgen.screening.candidate import Candidate
 from himatgen.screening.hull import Hull
 from himatgen.screening.relaxed_references import ReferenceEnergy
+
+
+class Hulls(NamedTuple):
+    references: Hull
+    joint: Hull
+
+    @classmethod
+    def of(
+        cls,
+        references: Mapping[str, ReferenceEnergy],
+        finds: Mapping[str, ReferenceEnergy],
+        own: Hull | None = None,
+    ) -> Self:
+        """`finds` lie below the references' hull, which is `own` if that is already built."""
+        earned = {name: phase.earned() for name, phase in {**references, **finds}.items()}
+        return cls(own or Hull(references), Hull(earned))
+
+    def distance(self, phase: ReferenceEnergy) -> float:
+        """From the joint hull, in eV/atom. It is never negative, nor less than `e_above_hull`."""
+        return max(0.0, height(phase, self.references), height(phase.earned(), self.joint))
 
 
 class JointHull:
@@ -28,15 +50,15 @@ class JointHull:
         self.phases = {**references, **{row.candidate_id: _phase(row, pure) for row in trusted}}
         # Only these can lower the hull.
         self.below = {row.candidate_id for row in trusted if (row.e_above_hull or 0) < 0}
-        self._hull = Hull({name: self.phases[name] for name in (*references, *self.below)})
+        self._hulls = Hulls.of(references, {name: self.phases[name] for name in self.below})
 
     def distance(self, name: str) -> float:
         """Of a trusted candidate or a reference, in eV/atom. It is never negative."""
-        return max(0.0, height(self.phases[name], self._hull))
+        return self._hulls.distance(self.phases[name])
 
     def beneath(self, name: str) -> list[str]:
         """The phases that make the hull at its composition: itself alone, if it is on the hull."""
-        return list(self._hull.locate(self.phases[name].atoms, 0.0).competing_phases)
+        return list(self._hulls.joint.locate(self.phases[name].atoms, 0.0).competing_phases)
 
 
 def height(phase: ReferenceEnergy, hull: Hull) -> float:
@@ -53,4 +75,5 @@ def _phase(row: Candidate, pure: Mapping[str, float]) -> ReferenceEnergy:
         atoms=atoms,
         status="converged",
         hull_energy_ev_per_atom=zero + row.formation_energy_ev_per_atom,
+        unearned_ev_per_atom=row.unearned_ev_per_atom or 0.0,
     )

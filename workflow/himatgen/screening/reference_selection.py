@@ -16,6 +16,7 @@ from himatgen.potentials.results import Evaluation
 from himatgen.references.collection import Collection, Listing
 from himatgen.screening.energies import hull_energy_ev_per_atom
 from himatgen.screening.hull import Hull, atoms_in
+from himatgen.screening.neutral_atoms import unearned_ev_per_atom
 from himatgen.screening.relaxed_references import ReferenceEnergy
 from himatgen.screening.reliability import checked
 
@@ -63,6 +64,7 @@ def relax_named(
             reason=result.reason,
             relaxed=result.cell,
             hull_energy_ev_per_atom=energy,
+            unearned_ev_per_atom=unearned_ev_per_atom(structure, relaxer.potential),
         )
     return energies
 
@@ -104,6 +106,7 @@ def hull_energies(
                 hull_energy_ev_per_atom=hull_energy_ev_per_atom(
                     structure, energy, relaxer.potential
                 ),
+                unearned_ev_per_atom=unearned_ev_per_atom(structure, relaxer.potential),
             )
     # Those on the hull go first: they lower it, and put many others out of reach.
     distances = Hull(energies).reference_distances()

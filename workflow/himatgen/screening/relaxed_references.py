@@ -18,6 +18,16 @@ class ReferenceEnergy(Record):
     reason: str = ""
     relaxed: Cell | None = None  # the lowest valid geometry, if it did not converge
     hull_energy_ev_per_atom: float | None = None  # with the corrections
+    unearned_ev_per_atom: float = 0.0  # the part of those that went to neutral atoms
+
+    def earned(self) -> Self:
+        """As it stands on the joint hull."""
+        if not self.unearned_ev_per_atom or self.hull_energy_ev_per_atom is None:
+            return self
+        energy = self.hull_energy_ev_per_atom + self.unearned_ev_per_atom
+        return self.model_copy(
+            update={"hull_energy_ev_per_atom": energy, "unearned_ev_per_atom": 0.0}
+        )
 
 
 class RelaxedReferences(Record):

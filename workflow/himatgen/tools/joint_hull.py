@@ -6,10 +6,12 @@ from typing import Any
 
 from himatgen.potentials.relaxer import Relaxer
 from himatgen.screening.hull import Hull
+from himatgen.screening.joint_hull import Hulls
 from himatgen.screening.relaxed_references import ReferenceEnergy
 from himatgen.tools.laboratory import Laboratory
 from himatgen.tools.ledger import Call
 
+UNEARNED = "unearned_ev_per_atom"  # in a result only where there is any
 Placed = Mapping[str, Mapping[str, Any]]  # results of `relax` with a hull distance, by structure_id
 
 
@@ -32,20 +34,21 @@ def joint_distances(
             atoms=found["atoms"],
             status="converged",
             hull_energy_ev_per_atom=energy,
+            unearned_ev_per_atom=found.get(UNEARNED, 0.0),
         )
 
     @cache
-    def hulls(system: frozenset[str]) -> tuple[Hull, Hull]:
+    def hulls(system: frozenset[str]) -> Hulls:
         region = lab.region(system, relaxer)
         finds = {name: phase(name, region.hull) for name in below if below[name] <= system}
-        return region.hull, Hull({**region.energies, **finds})
+        return Hulls.of(region.energies, finds, region.hull)
 
     def distance(name: str) -> float:
         atoms = results[name]["atoms"]
-        if not any(other != name and below[other] <= set(atoms) for other in below):
+        alone = not any(other != name and below[other] <= set(atoms) for other in below)
+        if alone and UNEARNED not in results[name]:
             return float(results[name]["e_above_hull"])
-        references, joint = hulls(frozenset(atoms))
-        energy = phase(name, references).hull_energy_ev_per_atom or 0.0
-        return joint.locate(atoms, energy).e_above_hull
+        both = hulls(frozenset(atoms))
+        return both.distance(phase(name, both.references))
 
     return {name: max(0.0, round(distance(name), 4)) for name in wanted}

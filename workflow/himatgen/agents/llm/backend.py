@@ -66,13 +66,13 @@ class ModelBackend(Backend):
         return JournalledTools(self._journal, turn, bench, self.config.replay)
 
     def hear(
-        self, turns: Sequence[Turn], speak: Callable[[Turn], Report | None]
+        self, turns: Sequence[Turn], speak: Callable[[Turn], Report | None], among: int = 0
     ) -> list[Report | None]:
         def unless_absent(turn: Turn) -> Report | None:
             try:
                 return speak(turn)
             except Absent as reason:
-                self._note_absence(turn, str(reason), len(turns))
+                self._note_absence(turn, str(reason), among or len(turns))
                 return None
 
         earlier = len(self._dialogues)  # An earlier step's absences have been built on.

@@ -40,7 +40,7 @@ def situation(turn: Turn) -> str:
         (m.message_id, m.report.model_dump(mode="json", exclude_defaults=True))
         for m in (*turn.memory, *turn.inbox)
     ]
-    built = [(item.structure_id, item.formula) for item in turn.portfolio or ()]
+    built = [(item.structure_id, item.formula) for item in turn.computed]
     return digest([heard, built, turn.budget])[:16]
 
 
@@ -50,6 +50,8 @@ class Dialogue:
         self.used: list[Tokens] = []
         self._config, self._server, self._journal = config, server, journal
         self._situation, self._entries = situation(turn), 0
+        # Release 0.3.0 had no shifts. What was said without the earlier ones does not rest on them.
+        self._answered = self._situation, situation(turn.model_copy(update={"earlier_shifts": ()}))
         self._absence: tuple[Path, JournalEntry] | None = None
         self._accepted: tuple[Path, JournalEntry]
         self._characters_per_token = CHARACTERS_PER_TOKEN
@@ -70,7 +72,7 @@ class Dialogue:
             turn = self.turn
             path = self._journal.path(turn, turn.step, self._entries)
             entry = self._journal.read(path) or self._new_entry(path, request, rejected)
-            if entry.situation != self._situation:
+            if entry.situation not in self._answered:
                 raise HimatgenError(
                     f"{path} answers other messages than {turn.agent} now has, so an earlier stage "
                     "was changed or lost its journal. Restore that, or name a new `run`."

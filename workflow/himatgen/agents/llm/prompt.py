@@ -20,7 +20,10 @@ from himatgen.config.agents import AgentsConfig
 from himatgen.crystals.chemistry import cell_formula
 
 NEAR_HULL_EV_PER_ATOM = 0.02
-_SHOWN_ELSEWHERE = ("briefing", "agent", "seat", "domain", "memory", "inbox", "design", "portfolio")
+_SHOWN_ELSEWHERE = (
+    *("briefing", "agent", "seat", "domain", "memory", "inbox", "design"),
+    *("portfolio", "shifts", "earlier_shifts"),
+)
 
 
 @cache
@@ -101,7 +104,7 @@ class Prompts:
         title = (own.title if own else None) or turn.domain.title
         seats = self.texts["seats"]
         situation = _sections(
-            ("Computed so far", render.evidence(turn.portfolio) if turn.portfolio else ""),
+            ("Computed so far", render.evidence(turn.computed) if turn.computed else ""),
             (f"Your domain: {title}", (own or turn.domain).focus),
             ("You", f"agent: {turn.agent}\n{seats[turn.seat % len(seats)] if talks else ''}"),
             ("What you said before", "\n\n".join(map(render.message, _remembered(turn.memory)))),

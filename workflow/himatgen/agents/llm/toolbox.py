@@ -71,7 +71,7 @@ def _values(data: Any, key: str) -> Iterator[str]:
 def known_names(turn: Turn, results: Sequence[Json]) -> dict[str, list[str]]:
     """For each argument that names something, all that the agent has been shown. None is ranked."""
     briefing = turn.briefing
-    seen = [*(item.model_dump() for item in turn.portfolio or ()), *results]
+    seen = [*(item.model_dump() for item in turn.computed), *results]
     said = " ".join(m.report.model_dump_json() for m in (*turn.memory, *turn.inbox))
     references = [item.name for item in briefing.references]
     references += [item.reference_id for item in briefing.analogues]

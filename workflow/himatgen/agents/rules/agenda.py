@@ -1,12 +1,13 @@
 """What to compute next in one chemical system, and who computes it.
 
-Every representative ranks the same options from what all of them know at the start of a phase, and
+Every representative ranks the same options from what all of its shift know at its start, and
 deals them out in the same way. So with no word between them they try all the best, and none twice.
 """
 
 import math
 from collections import Counter
 from collections.abc import Container, Mapping, Sequence
+from itertools import dropwhile
 
 import numpy as np
 
@@ -27,8 +28,8 @@ EVEN_DEAL = (
     3  # Formulas are dealt a third of a share at a time, so that each gets some of the best.
 )
 ANALOGUES_PER_UNIT, SPARE_ANALOGUES = 2, 50
-# A later search spends little on formulas that an earlier one found high, so it takes on more.
-FORMULAS, FORMULAS_PER_UNIT, LATER_FORMULAS_PER_UNIT = 120, 0.9, 1.5
+# The first search takes on so many new formulas for each unit. Later ones take on ever fewer.
+FORMULAS, FORMULAS_PER_UNIT = 120, 1.2
 ASKED_FOR = 0.2  # by a plan, by feedback or by another domain
 # An untried formula is taken to lie this high, or as high as tried ones within this share of it.
 UNTRIED_EV_PER_ATOM, NEAR_SHARE = 0.10, 0.08
@@ -44,6 +45,7 @@ class Agenda:
         self._known = {reduced_formula(item.atoms) for item in briefing.references}
         self._lowest: dict[str, tuple[Evidence, float]] = {}
         self._standings: dict[str, Standing] = {}
+        self._raced: set[str] = set()
         cause = self._look_at_hull()
         count = len(self._results) + ANALOGUES_PER_UNIT * sum(shares.values())
         listed = list(tools.analogues(elements, count + SPARE_ANALOGUES))
@@ -67,13 +69,18 @@ class Agenda:
         return best
 
     def rivals(self, option: Option, units: int) -> list[str]:
-        """The next best formulas of the same elements, to share a search of so many units."""
+        """Formulas of the same elements to share a search of so many units: the next best, and
+        all that have raced, which cost nothing unless they are still hopeful."""
         elements = atoms_of(option.formula).keys()
         alike = [x for x in self.hand if not x.idea and atoms_of(x.formula).keys() == elements]
         ranked = sorted(alike, key=self._worth, reverse=True)
-        later = any("search_formula" in item.built_by for item in self._results.values())
-        count = round((LATER_FORMULAS_PER_UNIT if later else FORMULAS_PER_UNIT) * units) - 1
-        return [x.formula for x in ranked[: min(count, MAX_RIVALS)] if self._worth(x) > -math.inf]
+        formulas = [x.formula for x in ranked if self._worth(x) > -math.inf]
+        room = max(1 - len(self._raced) / MAX_RIVALS, 0)
+        count = round(FORMULAS_PER_UNIT * units * room) - (option.formula not in self._raced)
+        new = [formula for formula in formulas if formula not in self._raced][: max(count, 0)]
+        chosen = [formula for formula in formulas if formula in self._raced or formula in new]
+        self._raced.update([option.formula, *new])
+        return chosen[:MAX_RIVALS]
 
     def learn(self, item: Evidence) -> None:
         formula = reduced_formula(item.atoms)
@@ -92,6 +99,7 @@ class Agenda:
         for row in hull["structures"]:
             if item := self._results.get(row["structure_id"]):
                 self._lowest[reduced_formula(item.atoms)] = item, row["e_above_joint_hull"]
+        self._raced.update(hull["searched"])
         return str(hull["result_id"])
 
     def _rattle(self, item: Evidence) -> list[Option]:
@@ -150,13 +158,18 @@ class Agenda:
 
     def _dealt(self, ranked: Sequence[Option]) -> list[Option]:
         """Structures and searches are dealt apart, so that either can fill a share."""
-        able = {name: n for name, n in self._shares.items() if n >= LEAST_SEARCH_UNITS}
-        structures = [x for x in ranked if x.idea][: ROUNDS * sum(self._shares.values())]
-        searches = [x for x in ranked if not x.idea][: 2 * sum(able.values())]
+        own, shifts = self._me.turn.domain.name, self._me.turn.shifts or [[*self._shares]]
+        to_come = [*dropwhile(lambda shift: own not in shift, shifts)]
+        shares = {name: self._shares.get(name, 0) for shift in to_come for name in shift}
+        able = {name: n for name, n in shares.items() if n >= LEAST_SEARCH_UNITS}
+        structures = [x for x in ranked if x.idea][: ROUNDS * sum(shares.values())]
         # Whoever can search is likely to, so the best structures go to the others first.
-        first = {name: 1 if name in able else n for name, n in self._shares.items()}
-        turns = self._turns(first if self._results else self._shares)
-        return [*self._deal(structures, turns), *self._deal(searches, self._turns(able, EVEN_DEAL))]
+        first = {name: 1 if name in able else n for name, n in shares.items()}
+        turns = self._turns(first if self._results else shares)
+        # A later shift takes up the searches where this one leaves them.
+        beside = self._turns({x: able[x] for x in to_come[0] if x in able}, EVEN_DEAL)
+        searches = [x for x in ranked if not x.idea] if beside else []
+        return [*self._deal(structures, turns), *self._deal(searches, beside)]
 
     @staticmethod
     def _turns(shares: Mapping[str, int], part: int = 1) -> Counter[str]:

@@ -11,6 +11,7 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+from pymatgen.core import Element
 
 from himatgen.agents.builder import idea_of
 from himatgen.agents.messages import Idea
@@ -20,9 +21,10 @@ from himatgen.crystals.chemistry import (
     atoms_of,
     cell_formula,
     charge_imbalance,
+    electronegativity,
     has_usual_charges,
 )
-from himatgen.screening.energies import unearned_correction
+from himatgen.screening.neutral_atoms import ELEMENTAL_BONDS
 from himatgen.tools.compute.formula_search import MAX_ELEMENTS
 from himatgen.tools.substitution import Analogue
 
@@ -39,7 +41,7 @@ PER_RESULT, MAX_RESULTS = 0.06, 50
 # An analogue that lies high may only be the wrong structure, so it tells little against a formula.
 PER_EV_PER_ATOM, FLAT_EV_PER_ATOM, TELLING_EV_PER_ATOM = -12.0, 0.02, 0.12
 PER_ATOM, KNOWN_FORMULA = -0.05, -2.0
-UNEARNED_CORRECTION = -2.5  # Such a formula would sink the joint hull for no good reason.
+FREE_ELEMENT = -2.5  # A mixture with it lies near the hull, and is seldom a compound.
 UNBALANCED = -1.0
 BALANCED, MAX_SALT_ATOMS, MAX_ALLOY_ATOMS = -7.0, 14, 6
 
@@ -101,8 +103,18 @@ def searches(
             yield Option(None, formula, float(np.logaddexp.reduce(scores)), cause)
 
 
+@cache
+def _holds_free_element(formula: str) -> bool:
+    """Whether the other elements cannot give each atom of the anion even one electron."""
+    atoms = atoms_of(formula)
+    *others, anion = map(Element, sorted(atoms, key=electronegativity))
+    states = {e: max((*e.common_oxidation_states, *e.icsd_oxidation_states, 0)) for e in others}
+    given = sum(state * atoms[element.symbol] for element, state in states.items())
+    return bool(others) and anion.symbol in ELEMENTAL_BONDS and given < atoms[anion.symbol]
+
+
 def worth(option: Option, standing: Standing, results: int) -> float:
-    value = UNEARNED_CORRECTION * (unearned_correction(option.formula) is not None)
+    value = FREE_ELEMENT * _holds_free_element(option.formula)
     if option.idea is None:
         height = min(max(standing.height, FLAT_EV_PER_ATOM), TELLING_EV_PER_ATOM)
         return value + (

@@ -47,7 +47,7 @@ class Ranker:
     def __init__(self, pool: IdeaPool, turn: Turn) -> None:
         self.turn = turn
         seen = [item for message in (*turn.memory, *turn.inbox) for item in message.evidence]
-        self.judge = Judge(pool, [*seen, *(turn.portfolio or ())])
+        self.judge = Judge(pool, [*seen, *turn.computed])
         self.random = random.Random(f"{turn.seed} {turn.agent} {turn.stage} {turn.step}")
         self.taste, self._liking = TASTES.get(turn.domain.name, NO_TASTE)
 

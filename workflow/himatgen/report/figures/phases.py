@@ -88,8 +88,9 @@ def diagram_of(phases: pd.DataFrame, elements: Sequence[str]) -> Diagram | None:
     known = own[own.kind == "reference"]
     if not set(elements) <= set(known.system):
         return None
-    # Only a candidate below the references' hull can break one of its tie lines.
-    joint = own[(own.kind == "reference") | (own.e_above_hull < 0)]
+    # One that owes its depth to the corrections lies below the references' hull, yet is no find.
+    finds = (own.e_above_hull < 0) & ~(own.e_above_joint_hull > 0)
+    joint = own[(own.kind == "reference") | finds]
     lines, planes = _lower_hull(known, elements)
     joint_lines, joint_planes = _lower_hull(joint, elements)
     return Diagram(tuple(elements), own, lines, joint_lines, planes, joint_planes)

@@ -62,10 +62,13 @@ class SearchFormula(Tool):
         relaxations, end = max(1, int(units) // each), bench.allowance.left - units
         with _AT_ONCE:
             run, rows = SearchRun(bench, formulas, self.favour), list[Result]()
-            points = run.sample(round((units - relaxations) * POINTS_PER_UNIT))
-            while bench.allowance.left > end + 0.95 and (best := run.to_relax(not rows)):
-                rows.append(self._relaxed(bench, run, *best))
-                if len(rows) == relaxations:
+            points = taken = run.sample(round((units - relaxations) * POINTS_PER_UNIT))
+            while (left := bench.allowance.left - end) > 0.95 and len(rows) < relaxations:
+                if best := run.to_relax(not rows):
+                    rows.append(self._relaxed(bench, run, *best))
+                elif self.rivals and taken and left > 1.95:  # The race goes on with that unit.
+                    points += (taken := run.sample(POINTS_PER_UNIT))
+                else:
                     break
             heights = {"at_most_above_joint_hull": run.heights()} if self.rivals else {}
         return {"single_points": points, "structures": rows} | heights

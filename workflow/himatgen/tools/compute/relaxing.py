@@ -8,13 +8,14 @@ from himatgen.errors import StructureError
 from himatgen.progress import report_find
 from himatgen.screening.candidate import Submission
 from himatgen.screening.hull import NoReferenceError
+from himatgen.screening.neutral_atoms import unearned_ev_per_atom
 from himatgen.screening.reliability import UnreliableError, checked, trusted_position
 from himatgen.screening.validate import read_single, validity_problem
 from himatgen.storage import digest
 from himatgen.tools.base import CifText, Name, Prose, Tool
 from himatgen.tools.budget import ToolError
 from himatgen.tools.compute.window import with_window
-from himatgen.tools.joint_hull import placed
+from himatgen.tools.joint_hull import UNEARNED, placed
 from himatgen.tools.predicting import against_conditions
 from himatgen.tools.workbench import Result, Workbench
 
@@ -28,6 +29,8 @@ def _position(bench: Workbench, structure: Structure, energy_ev_per_atom: float)
         return {"status": "unreliable", "reason": str(error)}
     except NoReferenceError as error:
         return result | {"reason": str(error)}
+    if unearned := round(unearned_ev_per_atom(structure, potential), 4):
+        result[UNEARNED] = unearned
     return result | {
         "e_above_hull": round(position.e_above_hull, 4),
         "formation_energy_ev_per_atom": round(position.formation_energy_ev_per_atom, 4),

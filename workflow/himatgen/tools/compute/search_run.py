@@ -15,12 +15,13 @@ from himatgen.crystals.geometry import Ints
 from himatgen.references.analogues import MAX_HOST_SITES
 from himatgen.screening.energies import hull_energy_ev_per_atom
 from himatgen.screening.hull import NoReferenceError
+from himatgen.screening.neutral_atoms import unearned_ev_per_atom
 from himatgen.screening.validate import validity_problem
 from himatgen.structure_search.observations import Entrant, Rules, Strategy
 from himatgen.structure_search.race import Race
 from himatgen.structure_search.search import GAIN_EV_PER_ATOM, FormulaSearch, Member
 from himatgen.tools.compute.search_data import known_so_far, observed
-from himatgen.tools.joint_hull import placed
+from himatgen.tools.joint_hull import UNEARNED, placed
 from himatgen.tools.workbench import Workbench
 
 POINTS_PER_ROUND, POINTS_PER_ROUND_OF_A_RACE, IDLE_ROUNDS = 5, 3, 4
@@ -111,13 +112,14 @@ class SearchRun:
 
     def _hull_energy(self, atoms: dict[str, int], structure: Structure) -> float | None:
         """The energy, before its corrections, at which a structure would lie on the joint hull."""
-        bench = self._bench
-        correction = hull_energy_ev_per_atom(structure, 0.0, bench.lab.references.potential)
+        bench, potential = self._bench, self._bench.lab.references.potential
+        correction = hull_energy_ev_per_atom(structure, 0.0, potential)
         try:
             references = -bench.region_of(atoms).hull.locate(atoms, correction).e_above_hull
         except NoReferenceError:
             return None
         far = {"formula": cell_formula(atoms), "atoms": atoms, "e_above_hull": FAR_EV_PER_ATOM}
+        far[UNEARNED] = unearned_ev_per_atom(structure, potential)
         joint = bench.joint_distances({**placed(bench.calls), "": far}, [""])[""]
         return references - (joint - FAR_EV_PER_ATOM)
 
