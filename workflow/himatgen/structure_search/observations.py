@@ -22,6 +22,7 @@ class Observation(NamedTuple):
     forces: Floats | None = None
     stress: Floats | None = None
     host: str | None = None  # the known structure that it was made from
+    was_relaxed: bool = False  # from here, so that there is no need to do it again
 
 
 class Entrant(NamedTuple):

@@ -105,7 +105,7 @@ class FormulaSearch:
             self.samples_since_gain = 0 if gained else self.samples_since_gain + (not relaxed)
             structure = item.cell.to_structure()
             trial, outline = Trial.of(structure, item.host), outline_of(structure)
-            member = Member(trial, outline, item.energy_ev_per_atom, relaxed)
+            member = Member(trial, outline, item.energy_ev_per_atom, relaxed or item.was_relaxed)
             bisect.insort(self._members, member, key=lambda x: x.energy_ev_per_atom)
 
     def propose(self, count: int) -> list[tuple[Structure, str | None]]:

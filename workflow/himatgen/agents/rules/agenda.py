@@ -30,9 +30,16 @@ EVEN_DEAL = (
 ANALOGUES_PER_UNIT, SPARE_ANALOGUES = 2, 50
 # The first search takes on so many new formulas for each unit. Later ones take on ever fewer.
 FORMULAS, FORMULAS_PER_UNIT = 120, 1.2
+SAME_EV_PER_ATOM = 0.001
 ASKED_FOR = 0.2  # by a plan, by feedback or by another domain
 # An untried formula is taken to lie this high, or as high as tried ones within this share of it.
 UNTRIED_EV_PER_ATOM, NEAR_SHARE = 0.10, 0.08
+
+
+def _as_low(one: Evidence, other: Evidence) -> bool:
+    """Then two hosts have probably relaxed to one structure."""
+    heights = one.e_above_hull or math.inf, other.e_above_hull or 0.0
+    return math.isclose(*heights, abs_tol=SAME_EV_PER_ATOM)
 
 
 class Agenda:
@@ -105,7 +112,7 @@ class Agenda:
     def _rattle(self, item: Evidence) -> list[Option]:
         """Relaxation keeps a host's symmetry, which the new elements may not want."""
         done = "search_formula" in item.built_by or any(
-            "relax" in other.built_by[:-1] and other.origin == item.origin
+            "relax" in other.built_by[:-1] and (other.origin == item.origin or _as_low(other, item))
             for other in self._results.values()
             if other.formula == item.formula
         )

@@ -25,15 +25,21 @@ def known_so_far(
     bench: Workbench, formulas: Sequence[dict[str, int]], units: Sequence[Ints]
 ) -> Iterator[Observation]:
     yield from _references(bench, formulas)
-    first_steps = []
+    first_steps, searched = list[Cell](), list[Cell]()
     for call in bench.calls:
-        if call.tool == "relax" and call.structure_id and "energy_ev_per_atom" in call.result:
+        if call.tool == "relax" and call.structure_id and "status" in call.result:
             entry = bench.entry(call.structure_id)
-            yield Observation(entry.cell, call.result["energy_ev_per_atom"])
-            if entry.parent and len((start := bench.entry(entry.parent).cell).numbers) <= MAX_SITES:
-                first_steps.append(start)
+            start = bench.entry(entry.parent) if entry.tool == "relax" and entry.parent else entry
+            if "energy_ev_per_atom" in call.result:
+                yield Observation(entry.cell, call.result["energy_ev_per_atom"])
+            if start.tool == "search_formula":
+                searched.append(start.cell)
+            elif "energy_ev_per_atom" in call.result and len(start.cell.numbers) <= MAX_SITES:
+                first_steps.append(start.cell)
     # The first step of a relaxation has forces to learn from, and its unit has paid for it.
-    yield from observed(bench, nearest([*first_steps[:MAX_FIRST_STEPS], *bench.samples], units))
+    starts = dict.fromkeys([*first_steps[:MAX_FIRST_STEPS], *searched])
+    for item in observed(bench, nearest([*starts, *bench.samples], units)):
+        yield item._replace(was_relaxed=item.cell in starts)
 
 
 def _references(bench: Workbench, formulas: Sequence[dict[str, int]]) -> Iterator[Observation]:
