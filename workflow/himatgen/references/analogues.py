@@ -46,6 +46,8 @@ class Guess(NamedTuple):
     mapping: dict[str, str]  # every element of the host, changed or not
     atoms: dict[str, int]
     log_likelihood: float
+    space_group: int  # the host's
+    observed: bool  # whether the collection says that the host has been made
 
 
 class _Offer(NamedTuple):
@@ -216,9 +218,11 @@ class Analogues:
                 built = substitute(host, mapping)
                 if not distinct[formula].admits(built) or self._known(built):
                     continue
+                group = space_group(host)[1]
             except StructureError:  # One bad row costs one guess.
                 continue
             symbols = [site.specie.symbol for site in primitive(host)]
             before, after = Counter(symbols), Counter(mapping[symbol] for symbol in symbols)
             if self._allows(after):
-                yield Guess(hosts.names[offer.row], before, mapping, after, offer.log_likelihood)
+                name, observed = hosts.names[offer.row], bool(hosts.observed[offer.row])
+                yield Guess(name, before, mapping, after, offer.log_likelihood, group, observed)

@@ -11,7 +11,7 @@ from pymatgen.core import Structure
 from himatgen.config import Config
 from himatgen.config.knowledge import KnowledgeConfig
 from himatgen.config.tasks import Task
-from himatgen.crystals.chemistry import atoms_of, cell_formula
+from himatgen.crystals.chemistry import MIXED_VALENCE, atoms_of, cell_formula, charge_imbalance
 from himatgen.crystals.symmetry import primitive
 from himatgen.potentials.relaxer import Relaxer
 from himatgen.properties.plugins import Predictors
@@ -102,8 +102,11 @@ class Laboratory:
             Analogue(
                 reference_id=guess.host,
                 its_formula=cell_formula(guess.host_atoms),
+                space_group=guess.space_group,
+                observed=guess.observed or None,
                 substitute={old: new for old, new in guess.mapping.items() if old != new},
                 gives=cell_formula(guess.atoms),
+                unbalanced=charge_imbalance(guess.atoms) > MIXED_VALENCE or None,
                 log_likelihood=round(guess.log_likelihood, 2),
             )
             for guess in self.analogues.likeliest(elements, count, formula, one_each)

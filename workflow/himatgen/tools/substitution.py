@@ -13,7 +13,10 @@ class Analogue(Record):
 
     reference_id: str
     its_formula: str
+    space_group: int | None = None
+    observed: bool | None = None  # true if the host has been made
     substitute: dict[str, str]
     gives: str
+    unbalanced: bool | None = None  # true if only bonds between like atoms could balance that
     log_likelihood: float  # a score for ranking, and no calibrated chance
     tried: bool | None = None  # true once budget was spent on it

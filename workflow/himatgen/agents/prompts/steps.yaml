@@ -107,10 +107,12 @@ returned: |
 
 phase: |
   `budget` is how many structures you may relax in this phase. Phases come in threes, and what you
-  leave is shared out again, except after the third. Looking up and building are free. Try many
-  formulas first, from the analogues, from neighbouring systems and from memory. Then try other
-  structures at formulas that came near the joint hull or that you expect to exist. Repeat nothing
-  that was computed. Only what is submitted is screened.
+  leave is shared out again, except after the third. Looking up and building are free. The
+  analogues are ranked from the whole collection, and about three real compounds in four come from
+  the first thirty, so work down that list before you hunt for other hosts. Add what you remember,
+  and pass over what is unbalanced or repeats a formula that is settled. A formula that lies high
+  may only have the wrong structure. Repeat nothing that was computed. Only what is submitted is
+  screened.
 
   Every step costs a whole prompt, so put several structures and several calls in one, and aim at two
   to four steps in a phase. End with finish_phase, which may share a step with your last batch. Only

@@ -55,7 +55,7 @@ class Derivatives:
         self, collection: Collection, known: KnownForms, joint: JointHull, rows: Sequence[Candidate]
     ) -> None:
         """`rows` are one trajectory's groups, graded and with `charge_balanced`."""
-        self._joint, self._phases = joint, joint.phases
+        self._collection, self._joint, self._phases = collection, joint, joint.phases
         self._rows = {row.candidate_id: row for row in rows}
         self._parents = Parents(collection, known, joint.phases, self._rows)
         self._form = self._parents.form
@@ -74,9 +74,17 @@ class Derivatives:
                 self._parents.add(name)
             yield name, derivation
 
+    def _size(self, name: str) -> int:
+        counts = self._phases[name].atoms.values()
+        return sum(counts) // math.gcd(*counts)
+
+    def _is_stable_compound(self, formula: str) -> bool:
+        known = (x for x in self._collection.with_formula(formula) if x in self._phases)
+        placed = (x for x in known if self._phases[x].hull_energy_ev_per_atom is not None)
+        return any(self._joint.distance(name) < GAIN for name in placed)
+
     def _precedence(self, row: Candidate) -> tuple[bool, float, str, str]:
-        counts = self._phases[row.candidate_id].atoms.values()
-        size = math.log(sum(counts) // math.gcd(*counts))
+        size = math.log(self._size(row.candidate_id))
         score = self._joint.distance(row.candidate_id) + SIMPLICITY * size
         return row.charge_balanced is False, score, str(row.formula), row.candidate_id
 
@@ -110,10 +118,13 @@ class Derivatives:
 
     def _defect(self, row: Candidate, near: Sequence[str]) -> tuple[str, Defect] | None:
         own, unbalanced = self._joint.distance(row.candidate_id), row.charge_balanced is False
+        is_compound = self._is_stable_compound(str(row.formula))
 
         def is_low(name: str) -> bool:
             if self._phases[name].formula == row.formula:
                 return self._joint.distance(name) < own
+            if is_compound and self._size(name) >= self._size(row.candidate_id):
+                return False  # CsGeCl3 is no Cs2GeCl6 with one site filled, however it tilts.
             limit = PARENT_ABOVE_UNBALANCED if unbalanced else PARENT_ABOVE
             return self._joint.distance(name) <= own + limit
 

@@ -33,8 +33,8 @@ SHOWN = (
 
 class SearchFormula(Tool):
     """Search a formula's structures. Thousands of symmetric cells, rigid units, hosts and mutants
-    are ranked by cheap single points; the best one or two are relaxed and submitted. It builds on
-    earlier calls. Give 4 to 8 units, or 20 and more for a formula unit of over 12 atoms."""
+    are ranked by cheap single points; the best one or two are relaxed and submitted. Calls add up,
+    across phases too. A formula needs 4 to 8 units, or 20 and more if it has over 12 atoms."""
 
     name = "search_formula"
     formula: Name
