@@ -10,20 +10,13 @@ from himatgen.agents.billing.account import spent_so_far
 from himatgen.agents.llm.connection import api_key
 from himatgen.agents.llm.faults import retry_after_s
 from himatgen.agents.llm.server import Absent
-from himatgen.agents.usage import Usage
 from himatgen.config import AgentsConfig
 from himatgen.errors import HimatgenError
 from himatgen.organisation.stage import read_messages
-from himatgen.storage import read_json
 from model_server import REPORT, ModelServer, Refusal, in_order
-from scripted_run import Run, agents_config, model
+from scripted_run import Run, absent, agents_config, model
 
 GOOD = json.dumps(REPORT)
-
-
-def absent(run, stage):
-    usage = read_json(run.trajectory / stage / "usage.json", "usage", Usage)
-    return [absence.agent for absence in usage.absent]
 
 
 def test_retry_after_is_honoured(turn, connect):

@@ -196,6 +196,14 @@ def test_a_new_form_of_a_known_formula_is_measured_against_the_best_known_one():
     assert found.e_above_known_form == pytest.approx(-0.03)
 
 
+def test_a_stable_formula_is_no_defect_of_a_larger_one():
+    filled = made("elpasolite", 30, K="Cs", Na="Ge", Al="Ge", F="Cl")
+    ordered_vacancies = changed(filled, "Ge")
+    known = World((ordered_vacancies, -1.6), (scrambled(filled), -1.7))
+    assert known.one(filled, 0.002).category == "polymorph"
+    assert World((ordered_vacancies, -1.6)).one(filled, 0.002).novelty == "defect"
+
+
 def _as_lial3(name):
     return {x.symbol: "Li" if n < 3 else "Al" for x, n in made(name).composition.items()}
 

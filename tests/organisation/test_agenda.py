@@ -14,6 +14,7 @@ from himatgen.config import AgentsConfig
 from himatgen.config.tasks import load_task
 from himatgen.organisation.phase import representative_phase
 from himatgen.organisation.schedule import DESIGNS
+from himatgen.organisation.shifts import shifts_of
 from himatgen.organisation.stage import Stage
 from himatgen.tools.laboratory import Laboratory
 from himatgen.tools.ledger import Ledger
@@ -90,6 +91,31 @@ def test_a_task_of_one_formula_gets_that_formula_alone(lab, method):
     entries = (ledger.lineage(x.structure_id)[-1] for x in ledger.submissions.values())
     assert {entry.cell.to_structure().reduced_formula for entry in entries} == {"LiAl2V"}
     assert bool(ledger.samples) == (method != "substitution")
+
+
+@pytest.mark.parametrize(
+    ("units", "sizes"),
+    [
+        ([1] * 10, [10]),
+        ([2] * 10, [5, 5]),
+        ([5] * 10, [2, 3, 2, 3]),
+        ([11, 11, 1, 1, 1, 11, 1, 1, 1, 11], [1, 4, 2, 3]),
+        ([50], [1]),
+        ([0] * 10, [10]),
+    ],
+)
+def test_a_shift_has_enough_units_for_a_search(units, sizes):
+    shifts = shifts_of(units)
+    assert [len(shift) for shift in shifts] == sizes
+    assert [holder for shift in shifts for holder in shift] == list(range(len(units)))
+
+
+def test_a_later_shift_takes_up_the_race_where_the_earlier_one_left_it(lab):
+    ledger = phases(lab, "himatgen", 96, Landscape(lab, DEEP), count=2)
+    calls = [x for x in ledger.calls if "single_points" in x.result and "-2-" in x.result_id]
+    earlier, later = (set(call.result["at_most_above_joint_hull"]) for call in calls[:2])
+    assert calls[0].agent != calls[1].agent
+    assert earlier < later
 
 
 def test_the_domains_take_different_options():

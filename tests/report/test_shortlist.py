@@ -7,11 +7,11 @@ from himatgen.report.shortlist import LENGTH, lists, shortlist
 from himatgen.report.terminal_summary import closing_text
 from himatgen.storage import read_table, write_table
 from synthetic_run import OLD_VALIDATION, candidate, invalid, write_run
-from toy import CORRECTED
 
 LATER_COLUMNS = [
     *("p_stable", "e_above_joint_hull", "e_above_own_hull", "category", "description", "reported"),
     *("charge_balanced", "parent", "parent_formula", "best_known_form", "e_above_known_form"),
+    "unearned_ev_per_atom",
 ]
 UNSTABLE = {"phonon_stable": False, "min_frequency_thz": -1.5}
 
@@ -53,16 +53,17 @@ def test_new_compounds_lead_by_the_joint_hull_and_then_by_their_chance(picked):
     assert "-1.50 THz" in told(picks["soft"], against=True)
 
 
-def test_a_compound_that_owes_its_depth_to_the_anion_correction_goes_last(picked, monkeypatch):
-    depths = {"K2SnS14": -0.2, "K2SnS3": -0.15, "CsPSe6": -0.1, "K2SnS5": -0.05}
-    rows = [
-        candidate(f, formula=f, e_above_hull=x, e_above_joint_hull=0) for f, x in depths.items()
-    ]
-    monkeypatch.setattr("synthetic_run.POTENTIAL", CORRECTED)
-    picks = picked(rows)
-    assert list(picks) == ["K2SnS3", "CsPSe6", "K2SnS5", "K2SnS14"]
-    # Two K and one Sn give six electrons, so eight of the 14 S gain 0.503 eV for nothing.
-    assert "up to 0.24 eV/atom too low" in told(picks["K2SnS14"], against=True)
+def test_an_entry_says_what_it_owes_to_the_anion_correction(picked):
+    deep = {"e_above_hull": -0.2, "e_above_joint_hull": 0.04}
+    picks = picked(
+        [
+            candidate("rings", formula="K2SnS14", unearned_ev_per_atom=0.24, **deep),
+            candidate("plain", formula="K2SnS3", unearned_ev_per_atom=0.0, **deep),
+        ]
+    )
+    rings, plain = (told(picks[name], against=True) for name in ("rings", "plain"))
+    assert "neutral atoms get 0.24 eV/atom" in rings and "missing competing phase" not in rings
+    assert "neutral atoms" not in plain and "missing competing phase" in plain
 
 
 def test_a_sound_form_takes_its_formulas_place_and_the_list_is_bounded(picked):

@@ -75,7 +75,8 @@ def screen(folder, candidates=CANDIDATES, references=REFERENCES):
     config = load_config(settings | {"references": {"source": "file", "path": str(table)}})
     layout = Layout(config)
     (trajectory,) = layout.trajectories
-    collection = load_collection(config.references, [["Li", "Fe", "O"]], folder / "cache")
+    elements = {x for structure, *_ in references.values() for x in structure.symbol_set}
+    collection = load_collection(config.references, [sorted(elements)], folder / "cache")
     collection.write(layout.collection("screening", trajectory.scope))
     energies = {
         name: ReferenceEnergy(

@@ -4,6 +4,7 @@ import json
 import random
 from pathlib import Path
 
+from himatgen.agents.usage import Usage
 from himatgen.agents.write_briefing import make_briefing
 from himatgen.config import AgentsConfig, load_config
 from himatgen.organisation.discussion import talk
@@ -12,7 +13,7 @@ from himatgen.organisation.schedule import HIMATGEN, STAGES
 from himatgen.report.layout import Trajectory
 from himatgen.runtime.agent_job import stored_stage
 from himatgen.runtime.plan import Plan
-from himatgen.storage import digest, write_json
+from himatgen.storage import digest, read_json, write_json
 from himatgen.tools.ledger import Ledger
 from model_server import MODEL, REPORT
 from toy import ToyRelaxer, laboratory
@@ -90,6 +91,11 @@ class Run:
     def journalled(self):
         paths = self.journal.glob("*/*/*.json")
         return {str(p.relative_to(self.journal)) for p in paths if not p.name.startswith("tool")}
+
+
+def absent(run, stage):
+    usage = read_json(run.trajectory / stage / "usage.json", "usage", Usage)
+    return [absence.agent for absence in usage.absent]
 
 
 def run_as_job(folder, config):

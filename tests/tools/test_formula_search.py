@@ -10,6 +10,7 @@ from himatgen.config.references import ReferencesConfig
 from himatgen.config.tasks import load_task
 from himatgen.config.tasks.names import lowest_terms
 from himatgen.potentials.relaxer import Relaxer
+from himatgen.potentials.results import Relaxation
 from himatgen.potentials.spec import resolve_potential
 from himatgen.references.analogues import Analogues
 from himatgen.references.load import load_collection
@@ -98,6 +99,18 @@ def test_rivals_each_get_a_round_and_the_rest_goes_to_the_lowest(lab, few_trials
 def test_a_race_relaxes_nothing_that_is_far_above_the_hull(lab, few_trials):
     result, ledger = search(lab, OneLowFormula(lab.hull), 2, formula="LiAlV", rivals=["Li2AlV"])
     assert (result["structures"], ledger.spent) == ([], 1)
+
+
+def test_a_later_search_does_not_relax_the_same_sample_again(lab, few_trials):
+    class FallsApart(OneLowFormula):
+        def relax(self, cell):
+            super().relax(cell)
+            return Relaxation(status="unconverged", reason="It fell apart.")
+
+    relaxer, race = FallsApart(lab.hull), {"formula": "LiAl2V", "rivals": ["Li2AlV"]}
+    _, first = search(lab, relaxer, 2, **race)
+    search(lab, relaxer, 1, first, 2, **race)
+    assert len({cell.key for cell in relaxer.relaxed}) == len(relaxer.relaxed) == 2
 
 
 def test_a_later_search_reads_earlier_samples_for_free_and_a_seed_changes_it(lab, few_trials):
