@@ -3,6 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from functools import cache
+from itertools import combinations
+
+from pymatgen.core import Element
 
 from himatgen.agents.briefing import Template
 from himatgen.agents.messages import Edit, Idea, Start
@@ -13,6 +16,19 @@ from himatgen.tools.substitution import Substitution
 RELATIVES = 6
 MAX_UNLIKENESS = 1.2
 MAX_IDEA_SITES = 20
+TWIN_UNLIKENESS = 0.5  # as of Cl and Br, or of K and Cs, but not of Na and K
+
+
+@cache
+def holds_twins(elements: frozenset[str]) -> bool:
+    """Two close elements of one group share their sites, so that is seldom a new compound."""
+    role = roles(elements)
+    return any(
+        role[a] == role[b]
+        and Element(a).group == Element(b).group
+        and unlikeness(a, b, role[a]) < TWIN_UNLIKENESS
+        for a, b in combinations(elements, 2)
+    )
 
 
 @cache

@@ -9,6 +9,7 @@ from functools import cache
 from himatgen.agents.backend import Turn
 from himatgen.agents.builder import is_rattle
 from himatgen.agents.messages import Idea, Message
+from himatgen.agents.relatives import holds_twins
 from himatgen.agents.rules.first_guess import Assessment, IdeaPool
 from himatgen.agents.rules.judgement import Judge, bare
 from himatgen.agents.rules.priorities import NO_TASTE, TASTES
@@ -19,9 +20,11 @@ from himatgen.crystals.chemistry import atoms_of
 # For the kind of idea that a domain likes. It halves once there are this many results to go by.
 TASTE_EV_PER_ATOM, HALVING_RESULTS = 0.06, 15
 SITE_EV_PER_ATOM = 0.001  # A dilute defect in a large cell is slow to compute, and no new compound.
-# Representatives cannot see each other's work, so in an open task each has formulas of its own.
+# Those of one shift cannot see each other's work, so in an open task each has formulas of its own.
 OTHERS_FORMULA_EV_PER_ATOM = 0.12
 KNOWN_FORMULA_EV_PER_ATOM = 0.02  # Another form of it is seldom more than a distortion.
+DERIVATIVE_EV_PER_ATOM = 0.1  # A likely solid solution or defect cell lies low, and is no find.
+DILUTE = 0.1  # of the sites
 SHORTFALL_EV_PER_ATOM = 0.3
 NEW_SYSTEM_EV_PER_ATOM = 0.06  # Its hull takes as long to build as dozens of candidates to relax.
 SPREAD_EV_PER_ATOM = 0.01  # how much two members of one domain disagree
@@ -60,9 +63,11 @@ class Ranker:
     def standing(self, idea: Idea, a: Assessment) -> float:
         """The part of an idea's cost that no result changes."""
         taste = TASTE_EV_PER_ATOM / (1 + len(self.judge.evidence) / HALVING_RESULTS)
+        derivative = holds_twins(frozenset(a.atoms)) or a.changed_share < DILUTE
         return (
             SITE_EV_PER_ATOM * sum(a.atoms.values())
             + OTHERS_FORMULA_EV_PER_ATOM * (not self.owns(idea))
+            + DERIVATIVE_EV_PER_ATOM * (derivative and self.turn.briefing.task.is_open)
             + KNOWN_FORMULA_EV_PER_ATOM * (a.gap == 0)
             - taste * self._liking(idea, a)
         )

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from himatgen.agents.backend import CallTool
 from himatgen.agents.builder import Builder, Result, is_rattle
 from himatgen.agents.messages import Idea, Message, Report
+from himatgen.agents.relatives import holds_twins
 from himatgen.agents.rules import scouting
 from himatgen.agents.rules.agenda import Agenda
 from himatgen.agents.rules.judgement import bare
@@ -142,7 +143,7 @@ class Representative:
         tries = Counter(frozenset(item.atoms) for item in seen)
         hits = [x for x in seen if _merit(x) <= (0, self.goal) and not x.reference_match]
         finders = {frozenset(x.atoms): x for x in sorted(hits, key=_merit, reverse=True)}
-        own = [x for x in finders.values() if x.agent == self.turn.agent]
+        own = [x for s, x in finders.items() if x.agent == self.turn.agent and not holds_twins(s)]
         if own and (units := math.ceil(EXPLORING_SHARE * self.left)):
             best = min(
                 own, key=lambda x: _merit(x)[1] + REPEAT_EV_PER_ATOM * tries[frozenset(x.atoms)]
