@@ -7,14 +7,15 @@ import pytest
 from himatgen.agents.domains import domains
 from himatgen.agents.messages import Idea
 from himatgen.agents.rules.backend import RulesBackend
-from himatgen.agents.rules.options import Option, Standing
+from himatgen.agents.rules.options import Option, Standing, worth
 from himatgen.agents.rules.strategies import STRATEGIES
 from himatgen.agents.write_briefing import make_briefing
 from himatgen.config import AgentsConfig
 from himatgen.config.tasks import load_task
 from himatgen.organisation.phase import representative_phase
+from himatgen.organisation.roster import Roster
 from himatgen.organisation.schedule import DESIGNS
-from himatgen.organisation.shifts import shifts_of
+from himatgen.organisation.shifts import shares_of, shifts_of
 from himatgen.organisation.stage import Stage
 from himatgen.tools.laboratory import Laboratory
 from himatgen.tools.ledger import Ledger
@@ -110,12 +111,34 @@ def test_a_shift_has_enough_units_for_a_search(units, sizes):
     assert [holder for shift in shifts for holder in shift] == list(range(len(units)))
 
 
+def test_a_find_is_credited_to_whoever_came_first_and_not_to_a_rattle_of_it(lab):
+    members = Roster(0, False).representatives
+    item = phases(lab, "single", 3, Landscape(lab), count=1).evidence()[0]
+
+    def largest_share(gain):
+        portfolio = [
+            item.model_copy(update={"agent": x.name, "e_above_hull": -0.1, "e_above_joint_hull": h})
+            for x, h in zip(members[:2], [gain, 0], strict=True)
+        ]
+        units = shares_of(40, members, portfolio, lab.task, 2, 3)
+        return units.index(max(units))
+
+    assert (largest_share(0.0001), largest_share(0.01)) == (0, 1)
+
+
 def test_a_later_shift_takes_up_the_race_where_the_earlier_one_left_it(lab):
     ledger = phases(lab, "himatgen", 96, Landscape(lab, DEEP), count=2)
     calls = [x for x in ledger.calls if "single_points" in x.result and "-2-" in x.result_id]
     earlier, later = (set(call.result["at_most_above_joint_hull"]) for call in calls[:2])
     assert calls[0].agent != calls[1].agent
     assert earlier < later
+
+
+def test_one_wrong_structure_does_not_bury_a_likely_analogue_of_its_formula():
+    likely = Option(Idea(formula="LiAlV", start="reference", template="a"), "LiAlV", -1.0, "")
+    other = likely._replace(log_likelihood=-3.0)
+    untried = Standing(0.1, None, 0, 0, False)
+    assert worth(likely, Standing(0.7, "s", 1, 0, False), 1) > worth(other, untried, 1)
 
 
 def test_the_domains_take_different_options():

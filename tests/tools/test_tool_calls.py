@@ -7,6 +7,7 @@ from unittest.mock import Mock
 
 import pytest
 from pymatgen.analysis.phase_diagram import PDEntry, PhaseDiagram
+from pymatgen.core import Composition
 
 from himatgen import tools
 from himatgen.crystals.io.write import cif_text
@@ -320,7 +321,11 @@ def test_an_analogue_is_marked_once_it_is_paid_for(agent):
     built = agent("substitute_elements", host, substitutions=changes)
     assert agent("find_analogues", count=20)["analogues"] == rows
     agent("relax", built)
-    rows[1]["tried"] = True
+    formula = Composition(rows[1]["gives"]).reduced_formula
+    same = [row for row in rows if Composition(row["gives"]).reduced_formula == formula]
+    assert len(same) > 1
+    for row in same:
+        row["tried" if row is rows[1] else "formula_tried"] = True
     assert agent("find_analogues", count=20)["analogues"] == rows
 
 

@@ -38,8 +38,7 @@ class Turn(Record):
     design: str | None = None  # of a method other than the paper's own
     # Only representatives have these.
     budget: int | None = None
-    shares: dict[str, int] | None = None  # every domain's budget for this phase
-    shifts: tuple[tuple[str, ...], ...] | None = None  # the domains, unless all work at once
+    shares: dict[str, int] | None = None  # the budget of each domain in its shift
     portfolio: tuple[Evidence, ...] | None = None  # from earlier phases
     earlier_shifts: tuple[Evidence, ...] = ()
     other_domains: tuple[str, ...] | None = None

@@ -48,21 +48,16 @@ def _turns(stage: Stage, left: int, task: Task, portfolio: list[Evidence]) -> li
     members, phases = stage.roster.representatives, stage.design.phases
     number = phases.index(stage.name) + 1
     units = shares_of(left, members, portfolio, task, number, len(phases))
-    domains, shifts = [member.domain.name for member in members], shifts_of(units)
-    common = {
-        "portfolio": portfolio,
-        "shares": dict(zip(domains, units, strict=True)),
-        "shifts": [[domains[i] for i in shift] for shift in shifts] if shifts[1:] else None,
-    }
-
-    def turn(index: int) -> Turn:
-        others = [x for x in domains if x != domains[index] and number < len(phases)]
-        return stage.turn(
-            members[index], "phase", budget=units[index], other_domains=others, **common
-        )
-
-    # The messages of one that has no part wait for a phase in which it has a share.
-    return [{members[i]: t for i in shift if stage.has_a_part(t := turn(i))} for shift in shifts]
+    domains, shifts = [member.domain.name for member in members], list[Shift]()
+    for places in shifts_of(units):
+        common = {"portfolio": portfolio, "shares": {domains[i]: units[i] for i in places}}
+        shifts.append({})
+        for i in places:
+            others = [x for x in domains if x != domains[i] and number < len(phases)]
+            turn = stage.turn(members[i], "phase", budget=units[i], other_domains=others, **common)
+            if stage.has_a_part(turn):  # Else its messages wait for a phase with a share.
+                shifts[-1][members[i]] = turn
+    return shifts
 
 
 def _informed(turn: Turn, evidence: list[Evidence]) -> Turn:

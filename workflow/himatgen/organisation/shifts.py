@@ -1,7 +1,7 @@
 """Who gets how much of a phase's budget, and who works after whom."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import accumulate, groupby
 
 from himatgen.config.tasks import Task
@@ -10,7 +10,16 @@ from himatgen.tools.budget import SEARCH_UNITS, shares
 from himatgen.tools.ledger import Evidence
 
 WEIGHT_OF_A_FIND = 1
+HAIR_EV_PER_ATOM = 0.002
 MAX_SHIFTS = 4  # Each one adds to the time that a phase takes.
+
+
+def _finders(relaxed: Sequence[Evidence]) -> Iterator[str]:
+    """For each formula that lowers the joint hull, whoever first came within a hair of it."""
+    finds = [x for x in relaxed if (x.e_above_hull or 0) < 0 and not (x.reference_match or x.unmet)]
+    for formula in {item.formula for item in finds if item.e_above_joint_hull == 0}:
+        same = (x for x in finds if x.formula == formula)
+        yield next(x.agent for x in same if (x.e_above_joint_hull or 0) <= HAIR_EV_PER_ATOM)
 
 
 def shares_of(
@@ -26,13 +35,7 @@ def shares_of(
     if any(item.e_above_joint_hull is None for item in relaxed):
         # Release 0.3.0 shared evenly, and a journal's replies hold only for the same shares.
         return shares(left, [1] * len(members), phase, phases)
-    finds = {
-        (item.agent, item.formula)
-        for item in relaxed
-        if item.e_above_joint_hull == 0 and (item.e_above_hull or 0.0) < 0
-        if not (item.reference_match or item.unmet)
-    }
-    credit = Counter(agent for agent, _ in finds)
+    credit = Counter(_finders(relaxed))
     weights = [1 + WEIGHT_OF_A_FIND * credit[member.name] for member in members]
     if task.formula:
         return shares(left, weights, phase, phases, lot=SEARCH_UNITS)

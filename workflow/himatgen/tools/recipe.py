@@ -12,6 +12,7 @@ from himatgen.tools.budget import ToolError
 from himatgen.tools.build.crystals import BuildFromReference
 from himatgen.tools.edit import crystals as tools
 from himatgen.tools.edit.partial import Edit
+from himatgen.tools.joint_hull import placed
 from himatgen.tools.look.checks import FindMatches
 from himatgen.tools.substitution import Substitution
 from himatgen.tools.workbench import Workbench
@@ -90,7 +91,9 @@ class Recipe:
         if earlier := found.get("earlier_match"):
             relaxed = (x for x in self._bench.paid_entries() if x.parent == earlier)
             name = next((x.structure_id for x in relaxed if x.tool == "relax"), earlier)
-            raise ToolError(f"That was already tried, as {name}. Try another.")
+            height = placed(self._bench.calls).get(name, {}).get("e_above_joint_hull")
+            then = "" if height is None else f", which lay {height:.3f} above the joint hull"
+            raise ToolError(f"That was already tried, as {name}{then}. Try another.")
 
 
 def build(

@@ -20,3 +20,4 @@ class Analogue(Record):
     unbalanced: bool | None = None  # true if only bonds between like atoms could balance that
     log_likelihood: float  # a score for ranking, and no calibrated chance
     tried: bool | None = None  # true once budget was spent on it
+    formula_tried: bool | None = None  # true if only another structure of its formula was

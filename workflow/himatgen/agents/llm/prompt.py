@@ -22,7 +22,7 @@ from himatgen.crystals.chemistry import cell_formula
 NEAR_HULL_EV_PER_ATOM = 0.02
 _SHOWN_ELSEWHERE = (
     *("briefing", "agent", "seat", "domain", "memory", "inbox", "design"),
-    *("portfolio", "shifts", "earlier_shifts"),
+    *("portfolio", "earlier_shifts"),
 )
 
 

@@ -122,9 +122,9 @@ phase: |
 # After `phase`, for a representative who has colleagues.
 colleagues: |
   Test what the plans and the feedback call for, with your own judgement. An idea from a space group
-  needs a structure search at its formula. Other domains work beside you or after you, from the same
-  analogues. A structure that two of you relax at once takes from both shares, so keep to your own
-  line. `shares` are all domains' budgets, and grow for those that lower the joint hull.
+  needs a structure search at its formula. `shares` are the budgets of the domains that work at the
+  same time as you, from the same analogues. A structure that two of you relax takes from both, so keep
+  to your own line. Shares grow for those that lower the joint hull.
 
 # For a client of `himatgen serve`, after the task and `shared`.
 served: |

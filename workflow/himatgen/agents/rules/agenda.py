@@ -7,7 +7,6 @@ deals them out in the same way. So with no word between them they try all the be
 import math
 from collections import Counter
 from collections.abc import Container, Mapping, Sequence
-from itertools import dropwhile
 
 import numpy as np
 
@@ -165,18 +164,13 @@ class Agenda:
 
     def _dealt(self, ranked: Sequence[Option]) -> list[Option]:
         """Structures and searches are dealt apart, so that either can fill a share."""
-        own, shifts = self._me.turn.domain.name, self._me.turn.shifts or [[*self._shares]]
-        to_come = [*dropwhile(lambda shift: own not in shift, shifts)]
-        shares = {name: self._shares.get(name, 0) for shift in to_come for name in shift}
-        able = {name: n for name, n in shares.items() if n >= LEAST_SEARCH_UNITS}
-        structures = [x for x in ranked if x.idea][: ROUNDS * sum(shares.values())]
+        able = {name: n for name, n in self._shares.items() if n >= LEAST_SEARCH_UNITS}
+        structures = [x for x in ranked if x.idea][: ROUNDS * sum(self._shares.values())]
+        searches = [x for x in ranked if not x.idea] if able else []
         # Whoever can search is likely to, so the best structures go to the others first.
-        first = {name: 1 if name in able else n for name, n in shares.items()}
-        turns = self._turns(first if self._results else shares)
-        # A later shift takes up the searches where this one leaves them.
-        beside = self._turns({x: able[x] for x in to_come[0] if x in able}, EVEN_DEAL)
-        searches = [x for x in ranked if not x.idea] if beside else []
-        return [*self._deal(structures, turns), *self._deal(searches, beside)]
+        first = {name: 1 if name in able else n for name, n in self._shares.items()}
+        turns = self._turns(first if self._results else self._shares)
+        return [*self._deal(structures, turns), *self._deal(searches, self._turns(able, EVEN_DEAL))]
 
     @staticmethod
     def _turns(shares: Mapping[str, int], part: int = 1) -> Counter[str]:

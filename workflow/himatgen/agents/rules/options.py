@@ -135,4 +135,5 @@ def worth(option: Option, standing: Standing, results: int) -> float:
         option.idea.template != standing.lowest or standing.height > RATTLED_WITHIN_EV_PER_ATOM
     ):
         return -math.inf
-    return value + ON_HULL + PER_LOG_HEIGHT * math.log1p(standing.height / HEIGHT_EV_PER_ATOM)
+    height = min(standing.height, TELLING_EV_PER_ATOM)
+    return value + ON_HULL + PER_LOG_HEIGHT * math.log1p(height / HEIGHT_EV_PER_ATOM)

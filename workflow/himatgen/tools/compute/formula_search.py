@@ -29,6 +29,10 @@ SHOWN = (
     *("structure_id", "result_id", "formula", "atoms", "space_group", "status", "e_above_hull"),
     *("e_above_joint_hull", "reference_match", "charge_balanced", "predicted", "unmet"),
 )
+NO_GAIN = {
+    "note": "Nothing was relaxed: no sample both beat its formula's best and came near the joint "
+    "hull. The samples are kept, and one more unit with no rivals relaxes a formula's lowest."
+}
 
 
 class SearchFormula(Tool):
@@ -71,7 +75,7 @@ class SearchFormula(Tool):
                 else:
                     break
             heights = {"at_most_above_joint_hull": run.heights()} if self.rivals else {}
-        return {"single_points": points, "structures": rows} | heights
+        return {"single_points": points, "structures": rows} | heights | ({} if rows else NO_GAIN)
 
     def _relaxed(
         self, bench: Workbench, run: "SearchRun", structure: Structure, host: str | None

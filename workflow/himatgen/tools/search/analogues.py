@@ -5,7 +5,8 @@ from pydantic import Field
 
 from himatgen.tools.base import Name, Tool
 from himatgen.tools.budget import ToolError
-from himatgen.tools.hosts import whole_atoms
+from himatgen.tools.hosts import reduced_formula, whole_atoms
+from himatgen.tools.joint_hull import placed
 from himatgen.tools.workbench import Result, Workbench
 
 
@@ -29,12 +30,15 @@ class FindAnalogues(Tool):
         if problem := bench.lab.task.chemistry_problem(elements):
             raise ToolError(f"{problem} Name other elements, or use search_collection.")
         tried, rows = _tried(bench), []
+        formulas = {reduced_formula(x["atoms"]) for x in placed(bench.calls).values()}
         listed = bench.lab.likeliest(
             elements, self.skip + self.count, atoms, self.one_for_each_formula
         )
         for item in listed[self.skip :]:
             spent = (item.reference_id, frozenset(item.substitute.items())) in tried
-            rows.append(item.model_dump(exclude_none=True) | ({"tried": True} if spent else {}))
+            other = not spent and reduced_formula(whole_atoms(item.gives) or {}) in formulas
+            marks = {"tried": spent or None, "formula_tried": other or None}
+            rows.append(item.model_copy(update=marks).model_dump(exclude_none=True))
         return {"analogues": rows}
 
 
