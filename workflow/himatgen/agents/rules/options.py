@@ -3,28 +3,21 @@
 The numbers are rules of thumb, on the scale of an analogue's log-likelihood.
 """
 
-import itertools
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from pymatgen.core import Element
 
 from himatgen.agents.builder import idea_of
 from himatgen.agents.messages import Idea
+from himatgen.agents.rules.formulas import holds_free_element, simple_formulas
 from himatgen.config.tasks.names import lowest_terms
 from himatgen.crystals.chemistry import (
-    anions,
     atoms_of,
     cell_formula,
-    charge_imbalance,
-    electronegativity,
-    has_usual_charges,
 )
-from himatgen.screening.neutral_atoms import ELEMENTAL_BONDS
 from himatgen.tools.compute.formula_search import MAX_ELEMENTS
 from himatgen.tools.substitution import Analogue
 
@@ -43,7 +36,7 @@ PER_EV_PER_ATOM, FLAT_EV_PER_ATOM, TELLING_EV_PER_ATOM = -12.0, 0.02, 0.12
 PER_ATOM, KNOWN_FORMULA = -0.05, -2.0
 FREE_ELEMENT = -2.5  # A mixture with it lies near the hull, and is seldom a compound.
 UNBALANCED = -1.0
-BALANCED, MAX_SALT_ATOMS, MAX_ALLOY_ATOMS = -7.0, 14, 6
+BALANCED = -7.0
 
 
 class Option(NamedTuple):
@@ -74,21 +67,6 @@ def substitutions(listed: Sequence[tuple[Analogue, str]]) -> Iterator[Option]:
             yield Option(idea_of(x), reduced_formula(atoms_of(x.gives)), x.log_likelihood, cause)
 
 
-@cache
-def _simple_formulas(elements: tuple[str, ...]) -> list[str]:
-    """Those that balance in a salt, and the simplest ratios in an alloy."""
-    found = []
-    for size in range(min(3, len(elements)), min(len(elements), 4) + 1):
-        for chosen in itertools.combinations(elements, size):
-            most = MAX_SALT_ATOMS if anions(chosen) else MAX_ALLOY_ATOMS
-            for ends in itertools.combinations(range(1, most + 1), size):
-                atoms = dict(zip(chosen, np.diff([0, *ends]).tolist(), strict=True))
-                simple = math.gcd(*atoms.values()) == 1 and not charge_imbalance(atoms)
-                if simple and has_usual_charges(atoms):
-                    found.append(cell_formula(atoms))
-    return found
-
-
 def searches(
     elements: Sequence[str], listed: Sequence[tuple[Analogue, str]], cause: str
 ) -> Iterator[Option]:
@@ -96,25 +74,15 @@ def searches(
     support = defaultdict(list)
     for analogue in {(x.reference_id, x.gives): x for x, _ in listed}.values():
         support[reduced_formula(atoms_of(analogue.gives))].append(analogue.log_likelihood)
-    for formula in _simple_formulas(tuple(elements)):
+    for formula in simple_formulas(tuple(elements)):
         support[formula].append(BALANCED + PER_SITE * sum(atoms_of(formula).values()))
     for formula, scores in support.items():
         if len(atoms_of(formula)) <= MAX_ELEMENTS:
             yield Option(None, formula, float(np.logaddexp.reduce(scores)), cause)
 
 
-@cache
-def _holds_free_element(formula: str) -> bool:
-    """Whether the other elements cannot give each atom of the anion even one electron."""
-    atoms = atoms_of(formula)
-    *others, anion = map(Element, sorted(atoms, key=electronegativity))
-    states = {e: max((*e.common_oxidation_states, *e.icsd_oxidation_states, 0)) for e in others}
-    given = sum(state * atoms[element.symbol] for element, state in states.items())
-    return bool(others) and anion.symbol in ELEMENTAL_BONDS and given < atoms[anion.symbol]
-
-
 def worth(option: Option, standing: Standing, results: int) -> float:
-    value = FREE_ELEMENT * _holds_free_element(option.formula)
+    value = FREE_ELEMENT * holds_free_element(option.formula)
     if option.idea is None:
         height = min(max(standing.height, FLAT_EV_PER_ATOM), TELLING_EV_PER_ATOM)
         return value + (
