@@ -27,7 +27,7 @@ def test_the_rules_name_no_element_but_the_anions():
         path.read_text() for path in [*Path(rules.__file__).parent.glob("*.py"), *shared]
     )
     named = set(re.findall(r'"([A-Z][a-z]?)"', source)) - {"X"}  # pymatgen's electronegativity
-    assert named == {"F", "O", "Cl", "N", "Br", "I", "S", "Se", "Te"}
+    assert named == {"F", "O", "Cl", "N", "Br", "I", "S", "Se", "Te", "H", "P", "As", "Sb", "Bi"}
 
 
 @pytest.mark.parametrize(
