@@ -36,6 +36,7 @@ from himatgen.potentials.workers import Workers
 from himatgen.references.analogues import Analogues
 from himatgen.references.hosts import STABLE
 from himatgen.references.load import load_collection
+from himatgen.runtime.agent_job import trajectory_seed
 from himatgen.screening.energies import hull_energy_ev_per_atom
 from himatgen.screening.hull import Hull, atoms_in
 from himatgen.screening.reference_selection import hull_energies
@@ -101,8 +102,9 @@ def submitted(
     design, messages, ledger = DESIGNS[method], list[Message](), Ledger()
     briefing, backend = make_briefing(lab), RulesBackend(config.agents)
     researchers = config.researchers if "ideation" in design.stages else 0
+    seed = trajectory_seed(config.seed, lab.task.name, replicate=1)  # as the workflow's first
     for name in design.stages:
-        stage = Stage(name, briefing, messages, backend, researchers, config.seed, design)
+        stage = Stage(name, briefing, messages, backend, researchers, seed, design)
         if name in design.phases:
             ledger = representative_phase(stage, config.relaxation_budget, lab, relaxer, ledger)
             chains = (ledger.lineage(item.structure_id) for item in ledger.submissions.values())

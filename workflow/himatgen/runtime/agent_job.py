@@ -50,6 +50,10 @@ def open_backend(plan: Plan, trajectory: Trajectory, stage: str, briefing: Brief
     return ModelBackend(config, server, Journal(journal, settings))
 
 
+def trajectory_seed(seed: int, task: str, replicate: int) -> int:
+    return int(digest([seed, task, replicate])[:7], 16)
+
+
 @contextmanager
 def stored_stage(
     plan: Plan, trajectory: Trajectory, folder: Path, briefing: StrPath, earlier: Iterable[StrPath]
@@ -58,7 +62,7 @@ def stored_stage(
     briefed, start = read_json(briefing, "briefing", Briefing), time.monotonic()
     backend = open_backend(plan, trajectory, folder.name, briefed)
     researchers = plan.config.researchers_of(plan.methods[trajectory.method])
-    seed = int(digest([plan.config.seed, briefed.task.name, trajectory.replicate])[:7], 16)
+    seed = trajectory_seed(plan.config.seed, briefed.task.name, trajectory.replicate)
     messages, design = read_messages(earlier), plan.first_design(trajectory)
     # A stage knows of no later extension, so it does the same whenever it is run again.
     design = design.extended(design.extensions_until(folder.name))
