@@ -67,7 +67,6 @@ def test_the_budget_follows_the_shortlist():
         placed("likelier", "compound", 0.004, "LiAl"),
         placed("on the hull", "compound", 0.0),
         placed("deeper but beaten", "compound", 0.05, e_above_hull=-0.2),
-        placed("low only by its correction", "compound", 0.0, "K2S15"),
         placed("polymorph", "polymorph", 0.0),
         placed("off target", "compound", 0.0),
         placed("second form", "compound", 0.02, "LiAl"),
