@@ -69,6 +69,7 @@ def test_disguised_references_come_back_known(shared_data, tmp_path):
     command = [sys.executable, script, table, "--write", tmp_path / "in", "--count", "30"]
     subprocess.run(command, check=True)
     found = screen(tmp_path, table).set_index("formula")
-    # The potential draws neptunium atoms into each other, so that one gets no verdict.
-    assert found.status["Np3Tl"] == "unconverged"
-    assert list(found.novelty.drop("Np3Tl")) == ["known"] * 29
+    # No verdict: the potential crushes Np and misjudges Yb, and ScAg2Sn is chains in a vacuum.
+    refused = {"Np3Tl": "unconverged", "Ac3Yb": "unreliable", "ScAg2Sn": "unreliable"}
+    assert found.status[found.status != "ok"].to_dict() == refused
+    assert list(found.novelty.drop(list(refused))) == ["known"] * 27
