@@ -86,7 +86,7 @@ def test_the_example_is_made_of_valid_calls_and_its_roles_alternate(phase, conne
     with ModelServer(in_order(step("finish_phase", **REPORT))) as server:
         connect(server, tool_calls="structured").represent(phase, lambda *_: {})
     _, *turns = server.requests[0].history
-    assert [item["role"] for item in turns] == ["user", "assistant"] * 5 + ["user"]
+    assert [item["role"] for item in turns] == ["user", "assistant"] * 6 + ["user"]
     calls = [json.loads(item["content"])["call"] for item in turns[1:-2:2]]
     assert tuple(call["tool"] for call in calls) == EXAMPLE_TOOLS
     for call in calls:
@@ -106,6 +106,10 @@ def test_the_schema_of_a_step_allows_every_name_that_was_shown_and_no_other(phas
     assert not allows([], "relax", structure_id="s-1")
     assert allows(shown, "build_from_reference", cause="r-1", reference_id="far")
     assert allows([], "build_from_reference", cause="briefing", reference_id="Al-fcc")
+    host = [{"result_id": "r-1", "structure_id": "s-1", "atoms": {"Cu": 3, "Au": 1}}]
+    for new, allowed in (("Al", True), ("Au", False)):
+        change = {"substitutions": [{"old": "Cu", "new": new}], "rescale": True, "cause": "r-1"}
+        assert allows(host, "substitute_elements", structure_id="s-1", **change) is allowed
     assert allows([], "submit", structure_id=None, cif="data_x", rationale="")
 
 

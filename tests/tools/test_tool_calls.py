@@ -212,12 +212,14 @@ def test_a_structure_is_charged_once_whatever_is_done_with_it(agent):
     assert agent("relax", agent("apply_strain", result))["budget_left"] == 3
 
 
-def test_an_invalid_structure_is_not_evaluated_but_costs_a_unit_to_submit(agent):
+def test_an_invalid_structure_is_neither_evaluated_nor_submitted_and_costs_nothing(agent):
     foreign = agent("build_from_prototype")
     refused = agent("relax", foreign)
     assert ("outside the Al-Li-V system" in refused["error"], refused["budget_left"]) == (True, 5)
-    assert "outside" in agent("submit", foreign)["problem"]
-    assert agent("submit", cif="rubbish")["budget_left"] == 3
+    assert f"system. Edit {foreign['structure_id']} first" in agent("submit", foreign)["error"]
+    unread = agent("submit", cif="rubbish")
+    assert ("Mend the CIF" in unread["error"], unread["budget_left"]) == (True, 5)
+    assert not agent.bench.ledger().submissions
 
 
 @pytest.mark.parametrize("tool", CATALOGUE)

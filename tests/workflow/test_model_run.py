@@ -66,17 +66,22 @@ def test_what_the_model_built_is_screened(project):
     assert row.novelty == "solid_solution"  # Li on half the V sites of Al3V
 
 
-def test_each_bad_structure_costs_one_row(project):
-    bad = project.candidates().query("status == 'invalid'").set_index("source").reason
-    assert len(bad) == 3
-    assert bad["kinetics.representative"].startswith("Unreadable")
-    assert "overlap" in bad["defects.representative"]
-    assert "outside the Al-Li-V system" in bad["transfer.representative"]
+def test_each_bad_structure_goes_back_to_its_author_with_the_cause(project):
+    assert "invalid" not in set(project.candidates().status)
+    told = {
+        request.told("agent").partition(".")[0]: request.results[0]["error"]
+        for request in project.server.requests
+        if request.tools and request.told("stage").endswith("1") and request.results
+    }
+    assert set(told) == set(BAD)
+    assert "Mend the CIF" in told["kinetics"]
+    assert "overlap" in told["defects"]
+    assert "outside the Al-Li-V system" in told["transfer"]
 
 
 def test_the_summary_has_the_servers_token_count(project):
     row = project.summary().iloc[0]
-    assert (row.backend, row.model, row.proposed, row.relaxations) == ("openai", MODEL, 1, 4)
+    assert (row.backend, row.model, row.proposed, row.relaxations) == ("openai", MODEL, 1, 1)
     sent, received = map(sum, zip(*project.server.billed, strict=True))
     assert (row.input_tokens, row.output_tokens, row.tokens) == (sent, received, sent + received)
     assert row.cached_tokens == sum(tokens // 2 for tokens, _ in project.server.billed)

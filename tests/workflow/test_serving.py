@@ -78,7 +78,7 @@ def test_the_official_client_builds_relaxes_and_submits(served):
         1,
     )
     assert abs(relaxed["e_above_hull"]) < 0.02
-    assert (submitted["submitted_as"], submitted["problem"]) == (relaxed["structure_id"], None)
+    assert submitted["submitted_as"] == relaxed["structure_id"]
     [row] = said["try_structures"].structured_content["relaxed"]
     assert row["structure_id"] in json.loads(said["try_structures"].content[0].text)["relaxed"]
     ledger = Ledger.read(folder / "served" / "ledger.json")
@@ -165,7 +165,7 @@ def test_a_call_that_the_machine_fails_costs_nothing(start, monkeypatch):
 
 def test_one_unit_never_submits_two_structures(start, tmp_path):
     cif = cif_text(cubic(4.1, ["Li", "Al", "Al", "V"]), "a")
-    assert "2 structures" in start()("submit", cif=cif + cif.replace("data_a", "data_b"))["problem"]
+    assert "2 structures" in start()("submit", cif=cif + cif.replace("data_a", "data_b"))["error"]
     with pytest.raises(HimatgenError, match="Nothing has been submitted"):
         ServedFolder(tmp_path).screening_settings()
 

@@ -24,6 +24,7 @@ from himatgen.screening.hull import atoms_in
 from himatgen.screening.imports import file_stem
 from himatgen.screening.validate import composition_problem, read_single
 from himatgen.tools.catalogue import call_tool
+from himatgen.tools.compute.relaxing import Submit
 from himatgen.tools.laboratory import Laboratory
 from himatgen.tools.ledger import Ledger
 from himatgen.tools.workbench import Assignment, Workbench
@@ -96,6 +97,11 @@ def exchanges(atoms: Mapping[str, int], task: Task) -> dict[str, str] | None:
     return next((x for x in ranked if composition_problem(after(x), task) is None), None)
 
 
+class _SubmitStart(Submit):
+    def check(self, cif: str, task: Task) -> None:
+        """No one could mend it now, and the user is owed its row."""
+
+
 def hand_in_starts(budget: int, lab: Laboratory, relaxer: Relaxer) -> Ledger:
     """The ledger with which a search begins."""
     bench = Workbench(lab, relaxer, Ledger(), Assignment(USER, USER, 0, budget, (CAUSE,), {}, ()))
@@ -110,5 +116,7 @@ def hand_in_starts(budget: int, lab: Laboratory, relaxer: Relaxer) -> Ledger:
         if name := built.get("structure_id"):
             # One that does not relax is submitted too, so that its row gives the reason.
             name = call("relax", structure_id=name).get("structure_id", name)
-            call("submit", structure_id=name, rationale=f"From the user's {start.source}.")
+            _SubmitStart(structure_id=name, rationale=f"From the user's {start.source}.").step(
+                bench
+            )
     return bench.ledger()

@@ -79,5 +79,5 @@ class TryStructures(Tool):
             return row | {"note": f"Not submitted, as it became the known structure {known}."}
         why = f"{trial.host} {trial.substitute}".strip() + f". {self.rationale[:MAX_RATIONALE]}"
         submitted = Submit(structure_id=found["structure_id"], rationale=why.strip()).step(bench)
-        note = submitted.get("error") or submitted["problem"] or found["reason"]
+        note = submitted.get("error") or found["reason"]
         return row | ({"note": note} if note else {})

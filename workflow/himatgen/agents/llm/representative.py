@@ -18,7 +18,7 @@ from himatgen.agents.llm.toolbox import FINISH, MORE, SUBMITTING, Toolbox, calls
 from himatgen.agents.messages import Report
 from himatgen.config.agents import AgentsConfig
 
-EXAMPLE_TOOLS = ("build_from_reference", "order_sites", "relax", "submit")
+EXAMPLE_TOOLS = ("build_from_reference", "substitute_elements", "order_sites", "relax", "submit")
 FEW_STEPS = 10  # Told of many more, a model takes them for an invitation.
 PHASES = 3  # of a search, and of each extension of its budget
 REPAIR_CHARACTERS = 600  # room that a prompt leaves for the note on an invalid reply

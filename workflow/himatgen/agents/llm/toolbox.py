@@ -79,7 +79,8 @@ def known_names(turn: Turn, results: Sequence[Json]) -> dict[str, list[str]]:
     # A structure may hold other elements than the task's, as a prototype does at first.
     elements = [*briefing.task.elements, *(e for item in seen for e in item.get("atoms", ()))]
     names: Mapping[str, Iterable[str]] = {
-        **dict.fromkeys(("element", "replacement", "old", "new"), elements),
+        **dict.fromkeys(("element", "old"), elements),
+        **dict.fromkeys(("replacement", "new"), briefing.task.elements),
         "structure_id": [*_values(seen, "structure_id"), *_STRUCTURE_ID.findall(said)],
         "cause": [*turn.causes(), *_values(seen, "result_id")],
         "reference_id": [*references, *_values(seen, "reference_id")],

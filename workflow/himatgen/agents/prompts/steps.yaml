@@ -138,16 +138,18 @@ structured: |
 
 # With structured tool calls, these turns come before the real ones: the user's first.
 example:
-  - An example from another system comes first, to show the form. Its ids are not yours.
-  - '{"call":{"tool":"build_from_reference","arguments":{"cause":"briefing","reference_id":"Cu3Au"}}}'
-  - '{"result_id":"r-001","structure_id":"s-001","formula":"Cu3Au","budget_left":1,"steps_left":5}'
-  - '{"call":{"tool":"order_sites","arguments":{"structure_id":"s-001","cause":"r-001","element":"Cu","replacement":"Zn","count":1,"cells":1,"variant":0}}}'
-  - '{"result_id":"r-002","structure_id":"s-002","formula":"ZnCu2Au","budget_left":1,"steps_left":4}'
-  - '{"call":{"tool":"relax","arguments":{"structure_id":"s-002"}}}'
-  - '{"result_id":"r-003","structure_id":"s-003","status":"converged","budget_left":0,"steps_left":3}'
-  - '{"call":{"tool":"submit","arguments":{"structure_id":"s-003","cif":null,"rationale":"New, and near the hull."}}}'
-  - '{"result_id":"r-004","submitted_as":"s-003","budget_left":0,"steps_left":2}'
-  - '{"call":{"tool":"finish_phase","arguments":{"summary":"Submitted s-003.","questions":[]}}}'
+  - An example from another system, Au-Cu-Zn, comes first, to show the form. Its ids are not yours.
+  - '{"call":{"tool":"build_from_reference","arguments":{"cause":"briefing","reference_id":"Cu3Pt"}}}'
+  - '{"result_id":"r-001","structure_id":"s-001","formula":"Cu3Pt","budget_left":1,"steps_left":5}'
+  - '{"call":{"tool":"substitute_elements","arguments":{"structure_id":"s-001","cause":"r-001","substitutions":[{"old":"Pt","new":"Au"}],"rescale":true}}}'
+  - '{"result_id":"r-002","structure_id":"s-002","formula":"Cu3Au","budget_left":1,"steps_left":4}'
+  - '{"call":{"tool":"order_sites","arguments":{"structure_id":"s-002","cause":"r-002","element":"Cu","replacement":"Zn","count":1,"cells":1,"variant":0}}}'
+  - '{"result_id":"r-003","structure_id":"s-003","formula":"ZnCu2Au","budget_left":1,"steps_left":3}'
+  - '{"call":{"tool":"relax","arguments":{"structure_id":"s-003"}}}'
+  - '{"result_id":"r-004","structure_id":"s-004","status":"converged","budget_left":0,"steps_left":2}'
+  - '{"call":{"tool":"submit","arguments":{"structure_id":"s-004","cif":null,"rationale":"New, and near the hull."}}}'
+  - '{"result_id":"r-005","submitted_as":"s-004","budget_left":0,"steps_left":1}'
+  - '{"call":{"tool":"finish_phase","arguments":{"summary":"Submitted s-004.","questions":[]}}}'
 
 closing: |
   Your steps for this phase are used up, and no further tool will run. Reply with your report: what

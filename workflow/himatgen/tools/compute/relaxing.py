@@ -2,6 +2,7 @@
 
 from pymatgen.core import Structure
 
+from himatgen.config.tasks import Task
 from himatgen.crystals.balance import charge_balanced
 from himatgen.crystals.io.write import cif_text
 from himatgen.errors import StructureError
@@ -18,6 +19,8 @@ from himatgen.tools.compute.window import with_window
 from himatgen.tools.joint_hull import UNEARNED, placed
 from himatgen.tools.predicting import against_conditions
 from himatgen.tools.workbench import Result, Workbench
+
+_GIVE_ANOTHER = "Mend the CIF, or give a structure_id in its place"
 
 
 def _position(bench: Workbench, structure: Structure, energy_ev_per_atom: float) -> Result:
@@ -102,7 +105,7 @@ class Relax(Tool):
 class Submit(Tool):
     """Add a structure to the final portfolio, by structure_id or as CIF text. Only submitted
     structures are screened, and a submission is final. It is free for a structure that was already
-    paid for and for its relaxed form; any other costs one unit, even if it is invalid."""
+    paid for and for its relaxed form; any other costs one unit. An invalid one is refused."""
 
     name = "submit"
     structure_id: Name | None = None
@@ -120,6 +123,7 @@ class Submit(Tool):
             name, key, cif = bench.step_id("cif"), digest(self.cif), self.cif
         else:
             raise ToolError("Give either structure_id or cif, and null for the other.")
+        self.check(cif, bench.lab.task)
         bench.submit(
             Submission(
                 structure_id=name,
@@ -130,8 +134,14 @@ class Submit(Tool):
             ),
             key,
         )
+        return {"structure_id": self.structure_id, "submitted_as": name}
+
+    def check(self, cif: str, task: Task) -> None:
+        """The screening's own first test, so that no unit buys a row with no verdict."""
         try:
-            problem = validity_problem(read_single(cif), bench.lab.task)
+            problem = validity_problem(read_single(cif), task)
         except StructureError as error:
             problem = str(error)
-        return {"structure_id": self.structure_id, "submitted_as": name, "problem": problem}
+        if problem:
+            remedy = f"Edit {self.structure_id} first" if self.structure_id else _GIVE_ANOTHER
+            raise ToolError(f"{problem} {remedy}; nothing was submitted or charged.")
