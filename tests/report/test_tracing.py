@@ -3,13 +3,14 @@ import json
 import pytest
 
 from himatgen.agents.messages import Idea, Message, Objection, Report
+from himatgen.crystals.io.write import cif_text
 from himatgen.report.layout import Trajectory
 from himatgen.report.tracing import budget_order, trace
 from himatgen.screening.candidate import Submission
 from himatgen.tools.catalogue import call_tool
 from himatgen.tools.ledger import Ledger
 from himatgen.tools.workbench import Assignment, Workbench
-from toy import ToyRelaxer
+from toy import ToyRelaxer, cubic
 
 TRAJECTORY = Trajectory("Al-Li-V", "himatgen", 1)
 
@@ -103,7 +104,8 @@ def test_the_budget_is_ordered_by_phase_and_then_by_step_across_holders(lab):
     call("submit", structure_id=name, rationale="")  # step 4
     before = Ledger().joined([slow.additions(), quick.additions()])
     late, call = tools(lab, "data", 2, before)
-    call("submit", cif="no CIF", rationale="")  # step 1 of the next phase
+    typed = cif_text(cubic(4.1, ["Li", "Al", "Al", "V"]), "typed")
+    call("submit", cif=typed, rationale="")  # step 1 of the next phase
     ledger = late.ledger()
     assert [ledger.charged.index(key) for key in budget_order(ledger)] == [0, 2, 1, 3]
     assert trace(TRAJECTORY, ledger, []).chain("cif-data-2-001") == []
