@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from pymatgen.core import Lattice, Structure
 
-from himatgen.crystals.balance import charge_balanced
+from himatgen.crystals.balance import charge_balanced, formula_balances
 from himatgen.crystals.build.prototypes import prototype
+from himatgen.crystals.chemistry import atoms_of
 
 
 def without(name, symbol, cells=(2, 1, 1)):
@@ -64,3 +65,43 @@ def test_a_bond_between_metal_atoms_lowers_their_charge():
         Structure(cell, ["Cd", "Cd", "Cl", "Cl"], heights, coords_are_cartesian=True)
     )
     assert not charge_balanced(prototype("rocksalt").structure().replace_species({"Na": "Cd"}))
+
+
+def hexahalide(metal, ligand, edge, bond):
+    """A2MX6, in which M is 4+."""
+    places = [[0.25] * 3, [0, 0, 0], [bond / edge, 0, 0]]
+    return Structure.from_spacegroup(225, Lattice.cubic(edge), ["Rb", metal, ligand], places)
+
+
+@pytest.mark.parametrize(
+    ("metal", "ligand", "real"),
+    [
+        *[("Sb", "Br", True), ("Pb", "Cl", True), ("Mn", "Cl", True), ("Sn", "I", True)],
+        *[("Bi", "Br", False), ("Pb", "I", False), ("Mn", "Br", False), ("Ce", "I", False)],
+    ],
+)
+def test_a_cation_is_no_higher_than_its_ligands_allow(metal, ligand, real):
+    cell = hexahalide(metal, ligand, 11.0, 2.6)
+    assert charge_balanced(cell) is real
+    assert formula_balances({"Rb": 2, metal: 1, ligand: 6}) is real
+
+
+@pytest.mark.parametrize(
+    ("formula", "real"),
+    [
+        *[("KBiO3", True), ("RbBiF6", True), ("Na3SbS4", True), ("K4VS4I", True)],
+        *[("Rb3BiBr8", False), ("Na3BiS4", False), ("Na4PbSe4", False)],
+    ],
+)
+def test_the_strongest_ligand_sets_the_highest_state(formula, real):
+    assert formula_balances(atoms_of(formula)) is real
+
+
+def test_a_ring_of_tellurium_may_be_a_cation():
+    """Te4(AlCl4)2, with its three ions set apart."""
+    ring = [[x, y, 0] for x in (0, 2.7) for y in (0, 2.7)]
+    corners = 1.24 * np.array([[1, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1]])
+    ions = [place for z in (6, 13) for place in ([0, 0, z], *(corners + np.array([0, 0, z])))]
+    species = ["Te"] * 4 + ["Al", *["Cl"] * 4] * 2
+    cell = Lattice.tetragonal(8, 19)
+    assert charge_balanced(Structure(cell, species, ring + ions, coords_are_cartesian=True))

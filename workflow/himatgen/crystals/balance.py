@@ -28,6 +28,20 @@ REACH_ANGSTROM = 4.0
 # Chlorine that pairs up in a solid is a sign of missing cations, and seldom a polychloride.
 BOND_ORDERS = {"C": 3, "N": 3, "O": 2, "F": 0, "Cl": 0}
 
+# A cation is no higher than its ligands let it be: Bi(V) would take the electrons of bromide.
+# The highest state in a chloride, a bromide and an iodide, where oxides or fluorides go higher.
+HIGHEST_IN_HALIDES = {
+    **{"V": (5, 4, 3), "Cr": (3, 3, 3), "Mn": (4, 2, 2), "Co": (2, 2, 2), "Ni": (2, 2, 2)},
+    **{"Cu": (2, 2, 1), "Ag": (3, 1, 1), "Mo": (6, 4, 3), "W": (6, 6, 4), "Tc": (4, 4, 4)},
+    **{"Re": (6, 5, 4), "Ru": (4, 4, 3), "Os": (5, 4, 4), "Rh": (4, 3, 3), "Ir": (4, 4, 4)},
+    **{"As": (5, 3, 3), "Sb": (5, 5, 3), "Bi": (3, 3, 3), "Pb": (4, 2, 2), "Se": (4, 4, 4)},
+    **{"Te": (4, 4, 4), "Ce": (4, 3, 3), "Pr": (3, 3, 3), "Tb": (3, 3, 3), "Eu": (3, 3, 2)},
+    **{"U": (6, 5, 4), "Np": (4, 4, 3)},
+}
+HALOGENS, CHALCOGENS = ("Cl", "Br", "I"), ("S", "Se", "Te")
+# Only the inert pairs. With a d or f metal, real chalcogenides do hold holes, as CeSe2 does.
+HIGHEST_IN_CHALCOGENIDES = {"Pb": 2, "Bi": 3}
+
 
 class _Kind(NamedTuple):
     is_metal: bool
@@ -64,6 +78,18 @@ def _kind(number: int) -> _Kind:
     return _Kind(element.is_metal, lowest, max(states), anion, like_bond, order)
 
 
+@cache
+def _kind_among(number: int, symbols: frozenset[str]) -> _Kind:
+    """With the highest state that any salt former of the crystal supports."""
+    kind, own = _kind(number), Element.from_Z(number).symbol
+    if "C" in symbols:  # Bonds to carbon support any, as in As(CH3)4I.
+        return kind
+    limits = dict(zip(HALOGENS, HIGHEST_IN_HALIDES.get(own, ()), strict=False))
+    limits |= dict.fromkeys(CHALCOGENS, HIGHEST_IN_CHALCOGENIDES.get(own, kind.highest))
+    supported = (limits.get(x, kind.highest) for x in (symbols & SALT_FORMERS) - {own})
+    return kind._replace(highest=min(kind.highest, max(supported, default=kind.highest)))
+
+
 def _is_salt(elements: list[Element]) -> bool:
     symbols = {element.symbol for element in elements}
     alloying = any(element.block in "df" for element in elements)
@@ -77,9 +103,9 @@ def formula_balances(atoms: Mapping[str, int]) -> bool:
     if not _is_salt(elements):
         return True
     greediest = max(elements, key=lambda element: np.nan_to_num(ELECTRONEGATIVITY[element.Z]))
-    options = []
+    options, symbols = [], frozenset(element.symbol for element in elements)
     for element in elements:
-        kind, count = _kind(element.Z), atoms[element.symbol]
+        kind, count = _kind_among(element.Z, symbols), atoms[element.symbol]
         as_anion = [(count * kind.anion,) * 2] if kind.anion else []
         as_cation = [(count * kind.lowest, count * kind.highest)]
         only_anion = as_anion and (element == greediest or not kind.highest)
@@ -94,8 +120,8 @@ def charge_balanced(structure: Structure) -> bool | None:
     """None for a metal or an element, where formal charges say nothing."""
     if not _is_salt(structure.elements):
         return None
-    numbers = np.array(structure.atomic_numbers)
-    kinds = zip(*map(_kind, numbers.tolist()), strict=True)
+    numbers, symbols = np.array(structure.atomic_numbers), frozenset(structure.symbol_set)
+    kinds = zip(*(_kind_among(number, symbols) for number in numbers.tolist()), strict=True)
     is_metal, lowest, highest, anion, like_bond, order = map(np.array, kinds)
     i, j, vectors = neighbours(structure, REACH_ANGSTROM)
     lengths = np.linalg.norm(vectors, axis=1)
@@ -113,4 +139,7 @@ def charge_balanced(structure: Structure) -> bool | None:
     low = np.where(oxidised | (is_metal & (anion == 0)), lowest, anion)
     low = np.where(low > 0, np.maximum(low - shared, 0), low)
     high = np.where(oxidised | is_metal, highest, np.minimum(anion + shared, 0))
+    if not symbols.isdisjoint(HALOGENS):  # A free ring or chain may be a cation, as in Te4(BiCl4)2.
+        chalcogen = np.isin(numbers, [Element(symbol).Z for symbol in CHALCOGENS])
+        high = np.where(chalcogen & (shared >= 2), np.maximum(high, 1), high)
     return bool(low.sum() <= 0 <= high.sum())

@@ -111,7 +111,8 @@ phase: |
   analogues are ranked from the whole collection, and about three real compounds in four come from
   the first thirty, so work down that list before you hunt for other hosts. Add what you remember,
   and pass over what is unbalanced or repeats a formula that is settled. A formula that lies high
-  may only have the wrong structure. Repeat nothing that was computed. Only what is submitted is
+  may only have the wrong structure. One that lies 0.1 below the references' hull may only lack a
+  competitor, so try the likeliest analogues of the binaries near it. Repeat nothing that was computed. Only what is submitted is
   screened.
 
   Every step costs a whole prompt, so put several structures and several calls in one, and aim at two

@@ -13,6 +13,7 @@ import numpy as np
 from himatgen.agents.builder import Builder
 from himatgen.agents.messages import Idea
 from himatgen.agents.rules import options
+from himatgen.agents.rules.competitors import competitors
 from himatgen.agents.rules.options import RATTLE, Option, Standing, reduced_formula
 from himatgen.agents.rules.ranking import Ranker
 from himatgen.agents.rules.strategies import STRATEGIES
@@ -59,6 +60,7 @@ class Agenda:
         broad = tools.analogues(elements, FORMULAS * can_search, one_for_each_formula=True)
         searches = options.searches(elements, [*listed, *broad], cause) if can_search else ()
         found = [
+            *competitors(tools, briefing, len(self._results)),
             *options.substitutions(listed),
             *(option for item, _ in self._lowest.values() for option in self._rattle(item)),
             *(x for x in searches if not composition_problem(atoms_of(x.formula), briefing.task)),
@@ -115,9 +117,10 @@ class Agenda:
             for other in self._results.values()
             if other.formula == item.formula
         )
+        is_competitor = len(item.atoms) < min(3, len(self._elements))
         ideas = (
             []
-            if done or item.unmet or item.charge_balanced is False
+            if done or is_competitor or item.unmet or item.charge_balanced is False
             else self._me.judge.rattles(item)
         )
         return [Option(idea, reduced_formula(item.atoms), RATTLE, item.result_id) for idea in ideas]
