@@ -226,7 +226,7 @@ def main() -> None:
     parser.add_argument("--methods", nargs="+", default=["himatgen", "single", "substitution"])
     parser.add_argument("--budget", type=int, default=30)
     parser.add_argument("--workers", type=int, default=1)
-    given = parser.parse_args()
+    given = parser.parse_intermixed_args()
     table = pd.read_parquet(given.table)
     made = table[table.theoretical.eq(False) & table[STABLE].notna()]
     counts = made.chemsys[made.chemsys.str.count("-") == 2].value_counts()
