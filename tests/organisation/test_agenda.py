@@ -67,6 +67,15 @@ def test_the_search_goes_where_the_hull_was_lowered(lab, method):
     assert not any("order_sites" in item.built_by for item in led)
 
 
+@pytest.mark.parametrize("method", ["himatgen", "single"])
+def test_a_few_units_go_to_binaries_that_the_references_lack(lab, method, monkeypatch):
+    monkeypatch.setattr("himatgen.agents.rules.competitors.LONG_SHOT", -100)  # So few hosts.
+    results = phases(lab, method, 21, Landscape(lab)).evidence()
+    binaries = [item for item in results if len(item.atoms) == 2]
+    assert 0 < len(binaries) <= len(results) / 5
+    assert all(item.submitted for item in binaries)
+
+
 def test_the_budget_follows_whoever_lowers_the_hull(lab):
     ledger = phases(lab, "himatgen", 45, Landscape(lab, DEEP), count=2)
     finders = {x.agent for x in ledger.evidence() if x.e_above_hull < 0 and "-1-" in x.structure_id}
