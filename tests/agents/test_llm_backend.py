@@ -110,6 +110,9 @@ def test_the_schema_of_a_step_allows_every_name_that_was_shown_and_no_other(phas
     for new, allowed in (("Al", True), ("Au", False)):
         change = {"substitutions": [{"old": "Cu", "new": new}], "rescale": True, "cause": "r-1"}
         assert allows(host, "substitute_elements", structure_id="s-1", **change) is allowed
+    assert allows(shown, "submit", structure_id="s-1", cif=None, rationale="")
+    assert not allows(shown, "submit", structure_id="s-1", cif="6", rationale="")
+    assert not allows(shown, "submit", structure_id=None, cif=None, rationale="")
     assert allows([], "submit", structure_id=None, cif="data_x", rationale="")
 
 

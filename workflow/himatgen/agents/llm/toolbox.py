@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import permutations
 from typing import Any
 
 from pydantic import BaseModel
@@ -16,6 +17,7 @@ from himatgen.config.agents import AgentsConfig
 from himatgen.config.tasks import Task
 from himatgen.storage import Record
 from himatgen.tools.catalogue import CATALOGUE, SHOWS_SITES
+from himatgen.tools.compute.relaxing import Submit
 
 FINISH, MORE = "finish_phase", "more_tools"
 # These leave nothing to submit.
@@ -165,13 +167,24 @@ class Toolbox:
     def step_schema(self, choices: Mapping[str, Sequence[str]]) -> Json:
         """One call of any tool whose arguments can be filled at all."""
         options = [
-            _object(tool={"type": "string", "enum": [name]}, arguments=strict_schema(tool))
+            _object(tool={"type": "string", "enum": [name]}, arguments=arguments)
             for name, tool in self._tools.items()
+            for arguments in _forms(name, strict_schema(tool))
         ]
         # The root of a strict schema must be an object, so the choice lies one level down.
         schema = narrowed(_object(call={"anyOf": options}), self._config, choices)
         assert schema is not None
         return schema
+
+
+def _forms(tool: str, arguments: Json) -> list[Json]:
+    """`submit` takes one of two arguments, so each gets a form in which the other is null."""
+    if tool != Submit.name:
+        return [arguments]
+    return [
+        _object(**arguments["properties"] | {given: {"type": "string"}, other: {"type": "null"}})
+        for given, other in permutations(("structure_id", "cif"))
+    ]
 
 
 def _object(**properties: Json) -> Json:
