@@ -90,7 +90,7 @@ def test_a_cation_is_no_higher_than_its_ligands_allow(metal, ligand, real):
     ("formula", "real"),
     [
         *[("KBiO3", True), ("RbBiF6", True), ("Na3SbS4", True), ("K4VS4I", True)],
-        *[("Rb3BiBr8", False), ("Na3BiS4", False), ("Na4PbSe4", False)],
+        *[("Rb3BiBr8", False), ("Na3BiS4", False), ("Na4PbSe4", False), ("NaMnF6", False)],
     ],
 )
 def test_the_strongest_ligand_sets_the_highest_state(formula, real):

@@ -14,6 +14,9 @@ GUESSES = {
     ("Ca", "P"): {"Ca21P20": -1.0, "Ca2P2": -1.0, "Ca5P3": -1.4, "Ca9P": -7.0},
     ("Ca", "K"): {"KCa2": -3.0, "KCa": -3.1},
     ("K", "P"): {},
+    ("I", "P"): {"PI3": -1.0},
+    ("Ca", "I"): {"CaI": -1.0},
+    ("I", "K"): {"KI": -1.0},
 }
 
 
@@ -45,3 +48,8 @@ def test_one_that_was_tried_keeps_its_place():
 
 def test_a_binary_system_has_none():
     assert due(500, "Ca-P") == []
+
+
+def test_an_unbalanced_halide_is_not_tried_nor_a_binary_with_no_metal():
+    assert due(500, "Ca-I-K") == ["KI", "KCa2"]
+    assert due(500, "I-K-P") == ["KI"]

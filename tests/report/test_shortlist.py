@@ -53,6 +53,15 @@ def test_new_compounds_lead_by_the_joint_hull_and_then_by_their_chance(picked):
     assert "-1.50 THz" in told(picks["soft"], against=True)
 
 
+def test_a_binary_follows_the_ternaries_that_lie_as_low(picked):
+    rows = [
+        candidate("binary", formula="Ti3O", e_above_hull=-0.3, e_above_joint_hull=0.0),
+        candidate("as low", formula="Li2TiO4", e_above_hull=-0.02, e_above_joint_hull=0.004),
+        candidate("higher", formula="Li3TiO4", e_above_hull=-0.02, e_above_joint_hull=0.02),
+    ]
+    assert list(picked(rows)) == ["as low", "binary", "higher"]
+
+
 def test_an_entry_says_what_it_owes_to_the_anion_correction(picked):
     deep = {"e_above_hull": -0.2, "e_above_joint_hull": 0.04}
     picks = picked(

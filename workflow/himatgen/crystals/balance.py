@@ -38,6 +38,7 @@ HIGHEST_IN_HALIDES = {
     **{"Te": (4, 4, 4), "Ce": (4, 3, 3), "Pr": (3, 3, 3), "Tb": (3, 3, 3), "Eu": (3, 3, 2)},
     **{"U": (6, 5, 4), "Np": (4, 4, 3)},
 }
+HIGHEST_IN_FLUORIDES = {"Mn": 4, "Tc": 6, "Ru": 6, "Os": 6}
 HALOGENS, CHALCOGENS = ("Cl", "Br", "I"), ("S", "Se", "Te")
 # Only the inert pairs. With a d or f metal, real chalcogenides do hold holes, as CeSe2 does.
 HIGHEST_IN_CHALCOGENIDES = {"Pb": 2, "Bi": 3}
@@ -86,6 +87,7 @@ def _kind_among(number: int, symbols: frozenset[str]) -> _Kind:
         return kind
     limits = dict(zip(HALOGENS, HIGHEST_IN_HALIDES.get(own, ()), strict=False))
     limits |= dict.fromkeys(CHALCOGENS, HIGHEST_IN_CHALCOGENIDES.get(own, kind.highest))
+    limits["F"] = HIGHEST_IN_FLUORIDES.get(own, kind.highest)
     supported = (limits.get(x, kind.highest) for x in (symbols & SALT_FORMERS) - {own})
     return kind._replace(highest=min(kind.highest, max(supported, default=kind.highest)))
 

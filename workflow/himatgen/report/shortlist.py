@@ -86,7 +86,8 @@ def shortlist(
         chance, depth = (
             (1.0, row.dft_e_above_hull) if is_checked(row) else (chance, row.e_above_hull)
         )
-        return not is_checked(row), row.unsure, merit(row.height, chance, depth), row.candidate_id
+        worth = merit(row.formula, row.height, chance, depth)
+        return not is_checked(row), row.unsure, worth, row.candidate_id
 
     sound: dict[Any, ShortlistEntry] = {}
     reserves: dict[Any, ShortlistEntry] = {}

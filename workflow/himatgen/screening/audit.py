@@ -38,7 +38,8 @@ def chosen(
 
     def rank(row: Candidate) -> tuple[bool, int, bool, tuple[float, ...], str]:
         own = predicted[row.candidate_id]
-        worth = merit(row.e_above_own_hull or 0.0, own.p_stable, row.e_above_hull or 0.0)
+        joint, depth = row.e_above_own_hull or 0.0, row.e_above_hull or 0.0
+        worth = merit(str(row.formula), joint, own.p_stable, depth)
         place = CATEGORIES.index(row.category or "known")
         unmet, unsure = own.meets_conditions is False, not own.meets_across_intervals
         return unmet, place, unsure, worth, row.candidate_id

@@ -2,6 +2,8 @@
 
 import math
 
+from pymatgen.core import Composition
+
 from himatgen.screening.candidate import Category, Novelty
 
 NEW_GRADES = ("substitution", "new_framework", "unmatched")
@@ -25,12 +27,14 @@ def category(novelty: Novelty, balanced: bool | None, e_above_known_form: float 
 
 
 def merit(
-    e_above_joint_hull: float, p_stable: float | None, e_above_hull: float
+    formula: str, e_above_joint_hull: float, p_stable: float | None, e_above_hull: float
 ) -> tuple[float, ...]:
     """Lower is better: likelier than not to be stable, near the joint hull, likely, and deep.
 
     `p_stable` cannot lead, as it is near one for everything below the references' hull.
+    Binary systems are the best explored, so a new binary is the likelier to be old or an error.
     """
     chance = 0.5 if p_stable is None else p_stable
     step = math.floor(e_above_joint_hull / STEP_EV_PER_ATOM)
-    return chance < 0.5, step, -round(chance, 2), e_above_joint_hull, e_above_hull
+    is_binary = len(Composition(formula)) < 3
+    return chance < 0.5, step, is_binary, -round(chance, 2), e_above_joint_hull, e_above_hull

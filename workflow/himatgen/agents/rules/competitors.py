@@ -8,10 +8,13 @@ import itertools
 import math
 from collections.abc import Iterator, Mapping
 
+from pymatgen.core import Element
+
 from himatgen.agents.briefing import Briefing
 from himatgen.agents.builder import Builder, idea_of
 from himatgen.agents.rules.formulas import holds_free_element
 from himatgen.agents.rules.options import LONG_SHOT, Option, reduced_formula
+from himatgen.crystals.balance import HALOGENS, formula_balances
 from himatgen.crystals.chemistry import atoms_of
 
 RESULTS_FOR_EACH = 5  # so that these checks never take more than a fifth of the relaxations
@@ -25,6 +28,15 @@ def _share(atoms: Mapping[str, int], element: str) -> float:
     return atoms.get(element, 0) / sum(atoms.values())
 
 
+def _is_credible(formula: str) -> bool:
+    """Chalcogens and pnictogens mend a balance with bonds of their own; halogens seldom do. With no
+    metal there is no anion, and yet the correction for one, so SI2 lies far too low."""
+    atoms = atoms_of(formula)
+    balances = atoms.keys().isdisjoint(("F", *HALOGENS)) or formula_balances(atoms)
+    has_metal = any(Element(symbol).is_metal for symbol in atoms)
+    return has_metal and balances and not holds_free_element(formula)
+
+
 def _of_pair(tools: Builder, briefing: Briefing, pair: tuple[str, str]) -> Iterator[Option]:
     """A missing phase can lie the deeper, the farther its formula is from those on the hull."""
     on_hull = (x.atoms for x in briefing.references if x.height_ev_per_atom <= ON_HULL_EV_PER_ATOM)
@@ -33,7 +45,7 @@ def _of_pair(tools: Builder, briefing: Briefing, pair: tuple[str, str]) -> Itera
     for analogue, cause in tools.analogues(pair, count, one_for_each_formula=True):
         formula = reduced_formula(atoms := atoms_of(analogue.gives))
         gap = min(abs(_share(atoms, pair[0]) - place) for place in places)
-        if gap and analogue.log_likelihood > LONG_SHOT and not holds_free_element(formula):
+        if gap and analogue.log_likelihood > LONG_SHOT and _is_credible(formula):
             idea = None if analogue.tried or analogue.formula_tried else idea_of(analogue)
             yield Option(idea, formula, FIRST + analogue.log_likelihood + math.log(gap), cause)
 
