@@ -1,6 +1,7 @@
 """One agent at a time: what it is sent, and what is made of its replies."""
 
 import json
+import re
 
 import jsonschema
 import pytest
@@ -114,6 +115,27 @@ def test_the_schema_of_a_step_allows_every_name_that_was_shown_and_no_other(phas
     assert not allows(shown, "submit", structure_id="s-1", cif="6", rationale="")
     assert not allows(shown, "submit", structure_id=None, cif=None, rationale="")
     assert allows([], "submit", structure_id=None, cif="data_x", rationale="")
+
+
+@pytest.mark.parametrize("max_items", [None, 1, 2])
+def test_a_model_is_shown_only_the_analogues_that_its_replies_can_hold(phase, connect, max_items):
+    with ModelServer(in_order(step("finish_phase", **REPORT))) as server:
+        connect(server, tool_calls="structured", max_items=max_items).represent(phase, None)
+    prompt = server.requests[0].history[0]["content"]
+    sizes = {}
+    for item in phase.briefing.analogues:
+        sizes[item.reference_id] = min(len(item.substitute), sizes.get(item.reference_id, 9))
+    assert {2, 3} <= set(sizes.values())
+    shown = {name for name in sizes if re.search(rf"^{re.escape(name)}[\t,|]", prompt, re.M)}
+    assert shown == {name for name, size in sizes.items() if size <= (max_items or 9)}
+
+
+@pytest.mark.parametrize(("tools", "offered"), [(["submit"], False), (None, True)])
+def test_a_model_with_bounded_texts_types_a_cif_only_if_it_has_the_tool_for_it(tools, offered):
+    config = AgentsConfig(tool_calls="structured", max_characters=60, tools=tools)
+    schema = Toolbox(config).step_schema({})
+    call = json.loads(step("submit", structure_id=None, cif="data_x", rationale=""))
+    assert jsonschema.Draft202012Validator(schema).is_valid(call) is offered
 
 
 def test_a_tool_that_the_config_leaves_out_is_neither_offered_nor_run(phase, connect):

@@ -10,7 +10,7 @@ from himatgen.agents.backend import Backend, CallTool, Turn
 from himatgen.agents.billing.tokens import Tokens, total
 from himatgen.agents.journal import Journal
 from himatgen.agents.llm.dialogue import Dialogue
-from himatgen.agents.llm.prompt import Prompts
+from himatgen.agents.llm.prompt import Prompts, within_bounds
 from himatgen.agents.llm.researcher import checked_report
 from himatgen.agents.llm.schemas import report_schema
 from himatgen.agents.llm.server import Absent, Server
@@ -41,6 +41,7 @@ class ModelBackend(Backend):
         self._lock = threading.Lock()
 
     def _dialogue(self, turn: Turn) -> Dialogue:
+        turn = within_bounds(turn, self.config.max_items)
         self._dialogues.append(dialogue := Dialogue(self.config, self._server, self._journal, turn))
         return dialogue
 

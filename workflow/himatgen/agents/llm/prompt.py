@@ -59,6 +59,15 @@ def _remembered(notes: tuple[Message, ...]) -> list[Message]:
     return [*older, *notes[-1:]]
 
 
+def within_bounds(turn: Turn, max_items: int | None) -> Turn:
+    """Without the analogues that take more substitutions than a reply may list."""
+    if not max_items:
+        return turn
+    fitting = tuple(x for x in turn.briefing.analogues if len(x.substitute) <= max_items)
+    briefing = turn.briefing.model_copy(update={"analogues": fitting})
+    return turn.model_copy(update={"briefing": briefing})
+
+
 def briefing_text(briefing: Briefing, tools: Container[str]) -> str:
     """Without what these tools can look up, and without what none of them could build."""
     if "search_collection" in tools and not briefing.task.is_open:

@@ -164,27 +164,29 @@ class Toolbox:
             for name, tool in self._tools.items()
         )
 
+    def _forms(self, tool: str, arguments: Json) -> list[Json]:
+        """`submit` takes one of two arguments, so each gets a form in which the other is null."""
+        if tool != Submit.name:
+            return [arguments]
+        by_id, typed = (
+            _object(**arguments["properties"] | {one: {"type": "string"}, other: {"type": "null"}})
+            for one, other in permutations(("structure_id", "cif"))
+        )
+        # A model whose texts must be bounded spends its steps on text that is no CIF.
+        types_cifs = not self._config.max_characters or "build_from_cif" in self._tools
+        return [by_id, typed] if types_cifs else [by_id]
+
     def step_schema(self, choices: Mapping[str, Sequence[str]]) -> Json:
         """One call of any tool whose arguments can be filled at all."""
         options = [
             _object(tool={"type": "string", "enum": [name]}, arguments=arguments)
             for name, tool in self._tools.items()
-            for arguments in _forms(name, strict_schema(tool))
+            for arguments in self._forms(name, strict_schema(tool))
         ]
         # The root of a strict schema must be an object, so the choice lies one level down.
         schema = narrowed(_object(call={"anyOf": options}), self._config, choices)
         assert schema is not None
         return schema
-
-
-def _forms(tool: str, arguments: Json) -> list[Json]:
-    """`submit` takes one of two arguments, so each gets a form in which the other is null."""
-    if tool != Submit.name:
-        return [arguments]
-    return [
-        _object(**arguments["properties"] | {given: {"type": "string"}, other: {"type": "null"}})
-        for given, other in permutations(("structure_id", "cif"))
-    ]
 
 
 def _object(**properties: Json) -> Json:
