@@ -132,8 +132,8 @@ def test_a_model_is_shown_only_the_analogues_that_its_replies_can_hold(phase, co
 
 @pytest.mark.parametrize(("tools", "offered"), [(["submit"], False), (None, True)])
 def test_a_model_with_bounded_texts_types_a_cif_only_if_it_has_the_tool_for_it(tools, offered):
-    config = AgentsConfig(tool_calls="structured", max_characters=60, tools=tools)
-    schema = Toolbox(config).step_schema({})
+    config = AgentsConfig(tool_calls="structured", max_characters=60)
+    schema = Toolbox(config, workable=tools).step_schema({})
     call = json.loads(step("submit", structure_id=None, cif="data_x", rationale=""))
     assert jsonschema.Draft202012Validator(schema).is_valid(call) is offered
 
