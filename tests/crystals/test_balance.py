@@ -97,11 +97,19 @@ def test_the_strongest_ligand_sets_the_highest_state(formula, real):
     assert formula_balances(atoms_of(formula)) is real
 
 
-def test_a_ring_of_tellurium_may_be_a_cation():
-    """Te4(AlCl4)2, with its three ions set apart."""
-    ring = [[x, y, 0] for x in (0, 2.7) for y in (0, 2.7)]
+@pytest.mark.parametrize(
+    ("element", "bond", "metal_place", "balanced"),
+    [("Te", 2.7, None, True), ("S", 2.1, None, False), ("Te", 2.7, [1.35, 1.35, 1.9], False)],
+)
+def test_only_a_free_ring_of_selenium_or_tellurium_may_be_a_cation(
+    element, bond, metal_place, balanced
+):
+    """Te4(AlCl4)2 with its three ions set apart; then of sulfur, and with Li on the ring."""
+    ring = [[x, y, 0] for x in (0, bond) for y in (0, bond)]
     corners = 1.24 * np.array([[1, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1]])
     ions = [place for z in (6, 13) for place in ([0, 0, z], *(corners + np.array([0, 0, z])))]
-    species = ["Te"] * 4 + ["Al", *["Cl"] * 4] * 2
-    cell = Lattice.tetragonal(8, 19)
-    assert charge_balanced(Structure(cell, species, ring + ions, coords_are_cartesian=True))
+    species = [element] * 4 + ["Al", *["Cl"] * 4] * 2
+    cell = Structure(Lattice.tetragonal(8, 19), species, ring + ions, coords_are_cartesian=True)
+    if metal_place:
+        cell.append("Li", metal_place, coords_are_cartesian=True)
+    assert charge_balanced(cell) is balanced

@@ -40,6 +40,7 @@ HIGHEST_IN_HALIDES = {
 }
 HIGHEST_IN_FLUORIDES = {"Mn": 4, "Tc": 6, "Ru": 6, "Os": 6}
 HALOGENS, CHALCOGENS = ("Cl", "Br", "I"), ("S", "Se", "Te")
+POLYCATIONS = ("Se", "Te")  # Those of sulfur need a superacid.
 # Only the inert pairs. With a d or f metal, real chalcogenides do hold holes, as CeSe2 does.
 HIGHEST_IN_CHALCOGENIDES = {"Pb": 2, "Bi": 3}
 
@@ -142,6 +143,7 @@ def charge_balanced(structure: Structure) -> bool | None:
     low = np.where(low > 0, np.maximum(low - shared, 0), low)
     high = np.where(oxidised | is_metal, highest, np.minimum(anion + shared, 0))
     if not symbols.isdisjoint(HALOGENS):  # A free ring or chain may be a cation, as in Te4(BiCl4)2.
-        chalcogen = np.isin(numbers, [Element(symbol).Z for symbol in CHALCOGENS])
-        high = np.where(chalcogen & (shared >= 2), np.maximum(high, 1), high)
+        free = np.isin(numbers, [Element(symbol).Z for symbol in POLYCATIONS]) & (shared >= 2)
+        free[i[(lengths <= radii[i] + radii[j] + LIKE_BOND_ANGSTROM) & is_metal[j]]] = False
+        high = np.where(free, np.maximum(high, 1), high)
     return bool(low.sum() <= 0 <= high.sum())
